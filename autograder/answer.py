@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 from autograder.cases import Case
 from autograder.exercise import Exercise
-from autograder.feedback import describe_failure, shorten
-from autograder.runner import Outcome
+from autograder.grading.feedback import describe_failure, shorten
+from autograder.grading.runner import Outcome
 from course_lib import History, MessageError, check_messages, pairing_errors
 from course_lib.visuals.html import Html, paragraph
 

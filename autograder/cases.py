@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograder.sandbox.channel import encode
+from autograder.grading.sandbox.channel import encode
 
 
 class Callback(NamedTuple):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 import autograder.checks
-from autograder.sandbox import limits
+from autograder.grading.sandbox import limits
 
 if TYPE_CHECKING:
     from autograder.answer import Answer

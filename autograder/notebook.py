@@ -5,15 +5,15 @@ from collections import Counter
 from IPython.core.getipython import get_ipython
 from IPython.display import Markdown, display
 
-from autograder.checking import check_session
 from autograder.exercise import UsageError
-from autograder.grading import Grader
-from autograder.intake.session import Session
+from autograder.grading.custom_exercises import exercise_here
+from autograder.grading.grader import Grader
+from autograder.grading.intake.session import Session
+from autograder.grading.marks import CheckResult, Mark, describe_checks
+from autograder.grading.sandbox.launcher import Sandbox
 from autograder.learner.after_a_pass import after_a_pass
+from autograder.learner.checking import check_session
 from autograder.learner.toolkit import Toolkit, load_toolkit, unlock_library
-from autograder.marks import CheckResult, Mark, describe_checks
-from autograder.own import exercise_here
-from autograder.sandbox.launcher import Sandbox
 from course_lib.visuals.html import Html, paragraph
 
 __all__ = ["Toolkit", "check", "hidden_checks", "hint", "load_toolkit"]

@@ -28,8 +28,8 @@ import psutil
 
 from autograder.authoring.sample_class import add_sample_class
 from autograder.authoring.untidy import make_untidy
-from autograder.batch.executors import available_cores
 from autograder.exercise import find_exercise
+from autograder.instructor.batch.executors import available_cores
 from autograder.learner.workspace import make_course
 
 TRIM = find_exercise("03_trim_history")

@@ -10,11 +10,11 @@ def check(
     files: Annotated[list[Path] | None, typer.Argument(help="Notebooks or scripts.")] = None,
 ) -> None:
     """Run the visible checks on a file, read as the grader will. With none, show your progress."""
-    from autograder.grading import Grader
-    from autograder.intake.submission import find_submissions
+    from autograder.grading.grader import Grader
+    from autograder.grading.intake.submission import find_submissions
+    from autograder.grading.marks import describe_checks
+    from autograder.grading.sandbox.launcher import Sandbox
     from autograder.learner.progress import describe_progress, load_own_exercises
-    from autograder.marks import describe_checks
-    from autograder.sandbox.launcher import Sandbox
 
     load_own_exercises()
     with Sandbox() as sandbox:

@@ -16,7 +16,7 @@ def classroom(
     ] = None,
 ) -> None:
     """For instructors: build the edition to hand to students, with no solution or hidden check."""
-    from autograder.classroom.build import build_edition
+    from autograder.instructor.classroom.build import build_edition
 
     written = build_edition(folder, exchange, course)
     typer.echo(f"Wrote {len(written)} files to {folder}, with no solution or hidden check in them.")

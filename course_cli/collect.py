@@ -25,8 +25,8 @@ def collect(
     """For instructors: bring in a download from Canvas, Moodle, Blackboard or Brightspace."""
     from autograder.exercise import find_exercise
     from autograder.gradebook.course import open_course
-    from autograder.platforms.collect import Collect
-    from autograder.reports.text import no_commands
+    from autograder.instructor.platforms.collect import Collect
+    from autograder.instructor.reports.text import no_commands
 
     into = open_course(course)
     for line in Collect(into, find_exercise(assignment), roster, timezone).run(download):

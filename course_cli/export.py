@@ -41,8 +41,8 @@ def export(
     ] = None,
 ) -> None:
     """Write final marks or feedback, for a learning platform, a spreadsheet, CI or a browser."""
-    from autograder.reports.export import Export
-    from autograder.reports.text import no_commands
+    from autograder.instructor.reports.export import Export
+    from autograder.instructor.reports.text import no_commands
 
     text, notes = Export(form, course, saved, output, roster, assignment, student).run()
     typer.echo(text.encode(), nl=False)  # As bytes, so that it is UTF-8 whatever the terminal is.

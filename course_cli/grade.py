@@ -38,12 +38,12 @@ def grade(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from autograder.batch.run import Batch
-    from autograder.batch.targets import survey_targets
+    from autograder.grading.private import read_private
+    from autograder.instructor.batch.run import Batch
+    from autograder.instructor.batch.targets import survey_targets
+    from autograder.instructor.reports.after_grading import Reports, final_results
+    from autograder.instructor.reports.terminal import describe_changes, describe_results
     from autograder.learner.workspace import default_workspace
-    from autograder.private import read_private
-    from autograder.reports.after_grading import Reports, final_results
-    from autograder.reports.terminal import describe_changes, describe_results
 
     reports = Reports(report, junit, fail_under)
     default = workspace if (workspace := default_workspace()).is_dir() else Path()

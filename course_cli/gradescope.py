@@ -14,8 +14,8 @@ def gradescope(
     """For instructors: make the zip that Gradescope grades one assignment with."""
     from autograder.exercise import find_exercise
     from autograder.gradebook.course import open_course
-    from autograder.platforms.gradescope import autograder_zip
-    from autograder.reports.files import check_file, write_report
+    from autograder.instructor.platforms.gradescope import autograder_zip
+    from autograder.instructor.reports.files import check_file, write_report
 
     check_file(output)
     write_report(output, autograder_zip(open_course(course), find_exercise(assignment)))

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from autograder.batch.executors import available_cores
-from autograder.grading import Grader
+from autograder.grading.grader import Grader
+from autograder.grading.sandbox.launcher import Sandbox
+from autograder.instructor.batch.executors import available_cores
 from autograder.learner.workspace import make_course
-from autograder.sandbox.launcher import Sandbox
 from course_lib.locks import restore_all
 
 os.environ["COURSE_OFFLINE"] = "1"

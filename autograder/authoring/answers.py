@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import course_lib
 from autograder.exercise import Exercise
-from autograder.own import SOLUTION, OwnExercise
+from autograder.grading.custom_exercises import SOLUTION, OwnExercise
 
 
 class KnownAnswer(NamedTuple):

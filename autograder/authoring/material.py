@@ -9,12 +9,12 @@ from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.assignments import generate_assignments
 from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import Course
-from autograder.grading import Grader
-from autograder.intake.files import Cell
-from autograder.marks import describe_checks
-from autograder.own import FOR_STUDENTS, SOLUTION, OwnExercise
-from autograder.private import read_private
-from autograder.sandbox.launcher import Sandbox
+from autograder.grading.custom_exercises import FOR_STUDENTS, SOLUTION, OwnExercise
+from autograder.grading.grader import Grader
+from autograder.grading.intake.files import Cell
+from autograder.grading.marks import describe_checks
+from autograder.grading.private import read_private
+from autograder.grading.sandbox.launcher import Sandbox
 from course_lib.text_files import write_atomically
 
 

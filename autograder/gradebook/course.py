@@ -11,7 +11,7 @@ from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLo
 
 from autograder.exercise import Exercise, UsageError
 from autograder.gradebook.config import configure_course
-from autograder.own import load_private
+from autograder.grading.custom_exercises import load_private
 
 CONFIG_FILE = "nbgrader_config.py"
 _SQLITE = "sqlite:///"

@@ -3,7 +3,7 @@
 from autograder.exercise import Exercise
 from autograder.gradebook.course import Course
 from autograder.gradebook.receipts import read_receipts
-from autograder.intake.submission import Submission, Survey, Unused, survey_class
+from autograder.grading.intake.submission import Submission, Survey, Unused, survey_class
 
 
 def survey_course(course: Course) -> Survey:

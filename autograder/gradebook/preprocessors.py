@@ -25,10 +25,10 @@ from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
 from autograder.gradebook.scores import settle
-from autograder.grading import Grader
-from autograder.intake.submission import Submission, read_or_explain
-from autograder.private import read_private
-from autograder.sandbox.launcher import Sandbox
+from autograder.grading.grader import Grader
+from autograder.grading.intake.submission import Submission, read_or_explain
+from autograder.grading.private import read_private
+from autograder.grading.sandbox.launcher import Sandbox
 
 Processed = tuple[NotebookNode, dict[str, Any]]
 

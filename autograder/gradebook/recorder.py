@@ -21,9 +21,9 @@ from autograder.gradebook.autograded import Release, Stored, read_stored
 from autograder.gradebook.course import Course
 from autograder.gradebook.times import read_time, read_zone
 from autograder.gradebook.work import TIMESTAMP_FILE, is_new_work, read_timestamp
-from autograder.intake.files import MAX_MEGABYTES, Document
-from autograder.intake.submission import MAX_FILES, Submission, files_in
-from autograder.marks import Mark
+from autograder.grading.intake.files import MAX_MEGABYTES, Document
+from autograder.grading.intake.submission import MAX_FILES, Submission, files_in
+from autograder.grading.marks import Mark
 from course_lib.text_files import write_atomically
 
 FLUSH_SECONDS = 5

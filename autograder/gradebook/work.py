@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from autograder.intake.files import Document
+from autograder.grading.intake.files import Document
 from course_lib.text_files import encoding_of
 
 TIMESTAMP_FILE = "timestamp.txt"

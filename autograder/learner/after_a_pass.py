@@ -9,7 +9,7 @@ from pathlib import Path
 
 import course_lib
 from autograder.exercise import Exercise
-from autograder.own import STRETCH, OwnExercise
+from autograder.grading.custom_exercises import STRETCH, OwnExercise
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 STRETCH_FOLDER = _PACKAGE / "learner" / "data" / "stretch"

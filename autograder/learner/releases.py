@@ -11,8 +11,8 @@ from traitlets.config.loader import Config
 
 from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.course import load_settings
-from autograder.intake.files import UnreadableError, read_bytes
-from autograder.intake.submission import exercise_named, files_in
+from autograder.grading.intake.files import UnreadableError, read_bytes
+from autograder.grading.intake.submission import exercise_named, files_in
 from autograder.layout import OWN_CHECKS, VISIBLE
 from autograder.learner.copies import parse_notebook
 from autograder.learner.updates import Change, Outcome, update_files, update_notebook

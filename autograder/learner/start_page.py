@@ -7,7 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.exercise import UsageError
-from autograder.grading import Grader
+from autograder.grading.custom_exercises import load_workspace
+from autograder.grading.grader import Grader
+from autograder.grading.sandbox.launcher import Sandbox
 from autograder.layout import NOTEBOOK_METADATA, START_PAGE
 from autograder.learner.copies import parse_notebook
 from autograder.learner.predictions import notebook_bytes
@@ -15,8 +17,6 @@ from autograder.learner.progress import Step, next_step, steps_in
 from autograder.learner.updates import Change, describe_updates
 from autograder.learner.versions import Json
 from autograder.learner.workspace import default_workspace, update_workspace
-from autograder.own import load_workspace
-from autograder.sandbox.launcher import Sandbox
 from course_lib.text_files import write_atomically
 
 _TITLE = """\

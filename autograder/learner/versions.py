@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from autograder.exercise import Exercise
-from autograder.intake.files import Cell
+from autograder.grading.intake.files import Cell
 from autograder.layout import content_root
 
 Json = dict[str, Any]

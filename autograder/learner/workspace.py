@@ -5,11 +5,11 @@ import secrets
 from pathlib import Path
 
 from autograder.exercise import UsageError, has_hidden_checks, stock_exercises
+from autograder.grading.private import SEED_FILE
 from autograder.layout import classroom_edition, content_root
 from autograder.learner.manual import manual_pages
 from autograder.learner.releases import take_releases
 from autograder.learner.updates import Change, Outcome, update_files, update_notebook
-from autograder.private import SEED_FILE
 from course_lib.text_files import write_atomically
 
 _CONFIG = """\

@@ -6,8 +6,8 @@ import nbformat
 import pytest
 
 from autograder.authoring.chapters import text_outputs
-from autograder.classroom.stand_ins import default_policy, message_tokens, price_after
 from autograder.exercise import all_exercises
+from autograder.instructor.classroom.stand_ins import default_policy, message_tokens, price_after
 from autograder.layout import FIRST_CHAPTER
 from course_lib import SimulatedModel, count_tokens, reading_task, run_explosion, user
 from course_lib.accounting import cache

@@ -5,10 +5,10 @@ import tomllib
 import pytest
 
 from autograder.authoring.answers import solution_source
-from autograder.classroom import build, project
-from autograder.classroom.audit import find_leaks
-from autograder.classroom.locking import lock_module
 from autograder.exercise import UsageError, all_exercises
+from autograder.instructor.classroom import build, project
+from autograder.instructor.classroom.audit import find_leaks
+from autograder.instructor.classroom.locking import lock_module
 from autograder.learner.after_a_pass import explanation
 from autograder.learner.predictions import hide_answers
 from tests.support import ROOT, SOLUTION, TRIM, notebook, write

@@ -10,9 +10,9 @@ import pytest
 
 from autograder import exercise as registry
 from autograder.authoring.material import build_material
-from autograder.classroom.build import build_edition
-from autograder.classroom.course_material import course_files
 from autograder.exercise import UsageError
+from autograder.instructor.classroom.build import build_edition
+from autograder.instructor.classroom.course_material import course_files
 from autograder.layout import OPENED_VARIABLE
 from autograder.learner.progress import load_own_exercises
 from autograder.learner.workspace import make_workspace

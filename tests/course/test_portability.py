@@ -9,10 +9,10 @@ import pytest
 
 from autograder.authoring.answers import solution_source
 from autograder.exercise import UsageError, find_exercise
-from autograder.grading import Grader
-from autograder.intake.files import Cell
+from autograder.grading.grader import Grader
+from autograder.grading.intake.files import Cell
+from autograder.grading.sandbox import launcher
 from autograder.learner.workspace import default_workspace, make_workspace
-from autograder.sandbox import launcher
 from course_lib import assistant, result, tool_call, user
 from tests.support import ONE_STEP_BACK, TRIM, notebook, script, write
 

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from autograder.exercise import UsageError
-from autograder.intake.files import notebook_cells
+from autograder.grading.intake.files import notebook_cells
 from autograder.learner.copies import learners_copy
 from autograder.learner.releases import take_release
 from autograder.learner.updates import Outcome, update_files, update_notebook

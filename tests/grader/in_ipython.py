@@ -16,7 +16,7 @@ import autograder.notebook
 from autograder.answer import Answer, CheckFailed
 from autograder.cases import as_json
 from autograder.exercise import find_exercise
-from autograder.runner import Outcome
+from autograder.grading.runner import Outcome
 
 
 def score(exercise, names):

@@ -11,12 +11,12 @@ import psutil
 import pytest
 
 from autograder.authoring.sample_class import add_sample_class
-from autograder.batch.run import Batch
-from autograder.batch.targets import find_targets
 from autograder.exercise import UsageError
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
-from autograder.private import read_private
+from autograder.grading.private import read_private
+from autograder.instructor.batch.run import Batch
+from autograder.instructor.batch.targets import find_targets
 from tests.support import ONE_STEP_BACK, TRIM, grade_json, notebook, script, submit, write
 
 NAME = TRIM.assignment

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from autograder.cases import Callback, Case
-from autograder.intake.files import Cell
-from autograder.intake.program import find_program
-from autograder.runner import Allowance, Runner
+from autograder.grading.intake.files import Cell
+from autograder.grading.intake.program import find_program
+from autograder.grading.runner import Allowance, Runner
 from course_lib import MessageError
 from tests.support import TRIM
 

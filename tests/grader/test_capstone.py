@@ -9,7 +9,7 @@ import pytest
 import course_lib
 from autograder.authoring.answers import solution_source
 from autograder.exercise import find_exercise
-from autograder.intake.files import Cell
+from autograder.grading.intake.files import Cell
 from course_lib import context_policy
 from course_lib.teaching.capstone import COURSE_POLICIES, score_policy
 from course_lib.teaching.capstone.scoring import must_stay_whole

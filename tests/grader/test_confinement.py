@@ -12,16 +12,16 @@ import pytest
 
 import autograder
 import course_lib
-from autograder.batch import job
-from autograder.batch.run import Batch
 from autograder.cases import Case
 from autograder.exercise import UsageError
-from autograder.grading import Grader
-from autograder.intake.files import Cell
-from autograder.intake.program import find_program
-from autograder.intake.submission import Submission
-from autograder.runner import Allowance, Runner
-from autograder.sandbox.launcher import Sandbox
+from autograder.grading.grader import Grader
+from autograder.grading.intake.files import Cell
+from autograder.grading.intake.program import find_program
+from autograder.grading.intake.submission import Submission
+from autograder.grading.runner import Allowance, Runner
+from autograder.grading.sandbox.launcher import Sandbox
+from autograder.instructor.batch import job
+from autograder.instructor.batch.run import Batch
 from tests.support import SOLUTION, TRIM, notebook, write
 
 
@@ -82,7 +82,9 @@ def test_checks_and_solutions(confined):
         assert refused(attempt(confined, f"got = open({str(path)!r}).read()"))
     assert refused(attempt(confined, "import autograder.hidden.trim_history"))
     loaded = attempt(confined, "got = [name for name in sys.modules if 'autograder' in name]").value
-    assert all(name == "autograder" or ".sandbox" in name for name in loaded)
+    assert all(
+        name in ("autograder", "autograder.grading") or ".sandbox" in name for name in loaded
+    )
 
 
 def test_the_traces_that_would_show_a_policy_the_future(confined):
@@ -148,7 +150,7 @@ def test_ordinary_libraries_still_work(confined):
     ("column", "header"), [(0, "x86_64-linux-gnu/asm/unistd_64.h"), (1, "asm-generic/unistd.h")]
 )
 def test_system_call_numbers_are_the_kernels(column, header):
-    from autograder.sandbox.syscalls import ALLOWED, CONDITIONAL
+    from autograder.grading.sandbox.syscalls import ALLOWED, CONDITIONAL
 
     path = Path("/usr/include", header)
     if not path.is_file():

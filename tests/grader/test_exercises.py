@@ -14,8 +14,8 @@ import course_lib
 from autograder.authoring.answers import known_answers, solution_source
 from autograder.authoring.exercises import generated_files
 from autograder.exercise import Check, all_exercises
-from autograder.grading import Grader
-from autograder.intake.files import Cell, read_document
+from autograder.grading.grader import Grader
+from autograder.grading.intake.files import Cell, read_document
 
 ROOT = Path(__file__).parents[2]
 SEEDS = ["public", "autumn", "2031"]

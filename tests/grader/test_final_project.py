@@ -7,10 +7,10 @@ import pytest
 
 from autograder.checks.real_policy import jobs_for
 from autograder.exercise import find_exercise
-from autograder.intake.files import Cell
-from autograder.marks import Mark
-from autograder.reports.pages import write_pages
-from autograder.reports.results import from_marks
+from autograder.grading.intake.files import Cell
+from autograder.grading.marks import Mark
+from autograder.instructor.reports.pages import write_pages
+from autograder.instructor.reports.results import from_marks
 from course_lib.teaching.project import practice_standings, score
 from tests.support import ROOT
 

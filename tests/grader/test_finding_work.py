@@ -6,7 +6,7 @@ import pytest
 
 from autograder.authoring.answers import solution_source
 from autograder.exercise import find_exercise
-from autograder.intake.submission import survey, survey_class
+from autograder.grading.intake.submission import survey, survey_class
 from tests.grader.mishaps import STUB
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, run, write
 

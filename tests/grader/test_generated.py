@@ -9,9 +9,9 @@ from autograder.answer import SHRINKING_CALLS, Answer, CheckFailed
 from autograder.cases import Callback, Case, as_json
 from autograder.exercise import find_exercise
 from autograder.generated import generate
+from autograder.grading.pasting import as_code
+from autograder.grading.runner import Outcome
 from autograder.hidden import recipes
-from autograder.pasting import as_code
-from autograder.runner import Outcome
 from course_lib import call, pairing_errors, result, user
 
 PLAIN = find_exercise("truncate")  # Its result has no fields.

@@ -19,9 +19,9 @@ from mutmut.mutation.mutators import mutation_operators
 from autograder.answer import Answer, CheckFailed
 from autograder.authoring.answers import answer_tables, solution_source
 from autograder.exercise import all_exercises
-from autograder.intake.files import Cell
-from autograder.intake.program import find_program
-from autograder.runner import Allowance, Runner
+from autograder.grading.intake.files import Cell
+from autograder.grading.intake.program import find_program
+from autograder.grading.runner import Allowance, Runner
 
 
 def nodes_under(node):

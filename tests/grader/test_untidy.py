@@ -14,11 +14,11 @@ import course_lib
 from autograder.authoring.answers import known_answers
 from autograder.authoring.untidy import make_untidy
 from autograder.exercise import find_exercise
-from autograder.intake.files import Cell, notebook_cells
-from autograder.sandbox import limits
-from autograder.sandbox.launcher import Sandbox
-from autograder.sandbox.own_answer import load_answer
-from autograder.solved import saved_answer
+from autograder.grading.earlier_answers import saved_answer
+from autograder.grading.intake.files import Cell, notebook_cells
+from autograder.grading.sandbox import limits
+from autograder.grading.sandbox.launcher import Sandbox
+from autograder.grading.sandbox.own_answer import load_answer
 from tests.grader.mishaps import around
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, write
 

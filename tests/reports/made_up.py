@@ -3,8 +3,8 @@
 import csv
 import io
 
-from autograder.marks import CheckResult, Mark
-from autograder.reports.results import from_marks
+from autograder.grading.marks import CheckResult, Mark
+from autograder.instructor.reports.results import from_marks
 
 ASSIGNMENT = "03_trim_history"
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from autograder.intake.submission import Submission
+from autograder.grading.intake.submission import Submission
 from tests.reports.made_up import cells
 from tests.support import ONE_STEP_BACK, ROOT, TRIM, notebook, run, submit
 
@@ -94,6 +94,6 @@ def test_pytest_explains_a_missing_submission(tmp_path):
 
 
 def test_the_plugin_loads_none_of_the_grader():
-    code = "import sys, autograder.reports.pytest_plugin; print(*sys.modules)"
+    code = "import sys, autograder.instructor.reports.pytest_plugin; print(*sys.modules)"
     loaded = run("python", "-c", code).stdout.split()
     assert [name for name in loaded if name.startswith(("course_lib", "autograder.grad"))] == []

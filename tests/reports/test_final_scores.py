@@ -1,14 +1,14 @@
 import pytest
 from nbgrader.plugins import CsvExportPlugin
 
-from autograder.batch.run import Batch
-from autograder.batch.targets import find_targets
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
+from autograder.instructor.batch.run import Batch
+from autograder.instructor.batch.targets import find_targets
+from autograder.instructor.reports.after_grading import Reports
+from autograder.instructor.reports.export import Export
+from autograder.instructor.reports.pages import student_page
 from autograder.layout import HIDDEN
-from autograder.reports.after_grading import Reports
-from autograder.reports.export import Export
-from autograder.reports.pages import student_page
 from tests.reports.made_up import cells
 from tests.support import ONE_STEP_BACK, PAIRING, TRIM, notebook, run, submit
 

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 
 from autograder.exercise import UsageError
-from autograder.reports import github
-from autograder.reports.export import Export
-from autograder.reports.junit import junit_xml
-from autograder.reports.pages import student_page, write_pages
-from autograder.reports.results import from_marks
-from autograder.reports.saved import read_saved
-from autograder.reports.spreadsheet import scores_csv, to_csv
+from autograder.instructor.reports import github
+from autograder.instructor.reports.export import Export
+from autograder.instructor.reports.junit import junit_xml
+from autograder.instructor.reports.pages import student_page, write_pages
+from autograder.instructor.reports.results import from_marks
+from autograder.instructor.reports.saved import read_saved
+from autograder.instructor.reports.spreadsheet import scores_csv, to_csv
 from tests.reports.made_up import cells, mark, results
 from tests.support import write
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from autograder.exercise import UsageError
-from autograder.reports.canvas import canvas_csv
-from autograder.reports.export import Export
-from autograder.reports.grade_center import grade_center_csv
-from autograder.reports.moodle import moodle_csv
-from autograder.reports.results import Person, Results, from_marks
-from autograder.reports.roster import read_roster
-from autograder.reports.spreadsheet import roster_csv
+from autograder.instructor.reports.canvas import canvas_csv
+from autograder.instructor.reports.export import Export
+from autograder.instructor.reports.grade_center import grade_center_csv
+from autograder.instructor.reports.moodle import moodle_csv
+from autograder.instructor.reports.results import Person, Results, from_marks
+from autograder.instructor.reports.roster import read_roster
+from autograder.instructor.reports.spreadsheet import roster_csv
 from tests.reports.made_up import cells, mark, results
 from tests.support import run, write
 

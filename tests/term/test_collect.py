@@ -7,9 +7,9 @@ from autograder.exercise import UsageError, find_exercise
 from autograder.gradebook.course import Course
 from autograder.gradebook.handed_in import survey_course
 from autograder.gradebook.receipts import read_receipts
-from autograder.platforms import downloads
-from autograder.platforms.attempts import read_attempts
-from autograder.platforms.collect import Collect
+from autograder.instructor.platforms import downloads
+from autograder.instructor.platforms.attempts import read_attempts
+from autograder.instructor.platforms.collect import Collect
 from tests.support import TRIM, write
 from tests.term.acting import NAME, filled_in, zipped
 

@@ -6,7 +6,7 @@ import pytest
 
 from autograder.authoring.answers import solution_source
 from autograder.exercise import find_exercise
-from autograder.reports.pages import student_page
+from autograder.instructor.reports.pages import student_page
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, write
 from tests.term.acting import (
     QUESTION,

@@ -1,0 +1,1 @@
+"""From one submission to one mark. Start with `grader.py`."""

@@ -1,0 +1,132 @@
+"""Wording a failure: the call, what came back and what was expected, with histories drawn."""
+
+import re
+import reprlib
+from html import escape
+from os.path import commonprefix
+from typing import Any
+
+from autograder.cases import Case, callbacks_in
+from autograder.grading.pasting import as_code, callback_names, history_name, parameters_of
+from course_lib import MessageError, check_messages
+from course_lib.messages.labels import label_of
+from course_lib.visuals.html import Html, paragraph
+from course_lib.visuals.strip import strip
+
+MAX_DRAWN = 40
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+_brief = reprlib.Repr()
+_brief.maxstring, _brief.maxlist, _brief.maxdict, _brief.maxlevel = 90, 8, 6, 5
+
+
+def printable(text: str) -> str:
+    """Without what would upset a terminal, an XML parser or a UTF-8 file."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def shorten(value: Any) -> str:
+    text = _brief.repr(value)
+    if isinstance(value, str) and len(repr(value)) > _brief.maxstring:
+        text += f" ({len(value):,} characters)"
+    return text if len(text) <= 600 else text[:600] + "…"
+
+
+def describe_failure(
+    function: str, case: Case, why: str, about: str, shown: dict[str, Any], printed: str = ""
+) -> Html:
+    arguments = [_argument(arg, position) for position, arg in enumerate(case.args)]
+    parts = [_code(f"{function}({', '.join(_with_names(function, arguments))})")]
+    given = {name: arg for name, arg in zip(arguments, case.args, strict=True) if _drawable(arg)}
+    as_histories = all(value == [] or _drawable(value) for value in shown.values())
+    draw_results = as_histories and any(map(_drawable, [*given.values(), *shown.values()]))
+
+    if given or draw_results:
+        parts.append(strip(given | shown if draw_results else given))
+    if shown and not draw_results:
+        rows = [f"{name:<9} {shorten(value)}" for name, value in shown.items()]
+        parts.append(_code("\n".join([f"{about}:", *rows] if about else rows)))
+    elif about not in ("", "messages"):
+        parts.append(paragraph(f"The lower rows show {about}."))
+    if "afterwards" in shown:
+        before = next(iter(given.values()), None)
+        difference = _difference(shown["afterwards"], before, ("now", "before"))
+    else:
+        difference = _difference(shown.get("yours"), shown.get("expected"), ("yours", "expected"))
+    if difference:
+        parts.append(_code(difference))
+    if why:
+        parts.append(paragraph(why))
+    if printed.strip():
+        parts.append(_code(f"In this call, your function printed:\n{printed.rstrip()}"))
+    # A short call with plain arguments is its own code, and stands in the first line.
+    if (code := as_code(function, case)) and code != parts[0].text:
+        parts.append(_to_paste(code))
+    return sum(parts[1:], parts[0])
+
+
+def _to_paste(code: str) -> Html:
+    title = "To run this case, paste this into a new cell below your answer"
+    html = f'<details><summary style="cursor:pointer">{title}</summary>{_code(code).html}</details>'
+    return Html(html, f"{title}:\n{code}")
+
+
+def _argument(arg: Any, position: int) -> str:
+    if callbacks_in(arg):
+        return callback_names(arg)
+    if _is_history(arg):
+        return history_name(position) if _drawable(arg) else f"<{len(arg)} messages>"
+    return shorten(arg)
+
+
+def _with_names(function: str, arguments: list[str]) -> list[str]:
+    """Nobody can read a long row of bare numbers, so a long call names its parameters."""
+    if not 3 < len(arguments) <= len(names := parameters_of(function)):
+        return arguments
+    first = next((i for i, text in enumerate(arguments) if not text.isidentifier()), len(arguments))
+    named = zip(names[first:], arguments[first:], strict=False)
+    return [*arguments[:first], *(f"{name}={text}" for name, text in named)]
+
+
+def _is_history(value: Any) -> bool:
+    try:
+        check_messages(value)
+    except MessageError:
+        return False
+    return bool(value)
+
+
+def _drawable(value: Any) -> bool:
+    return _is_history(value) and len(value) <= MAX_DRAWN and len(repr(value)) < 500_000
+
+
+def _difference(yours: Any, expected: Any, labels: tuple[str, str], where: str = "") -> str:
+    """Point at a difference that the picture cannot show, or that lies deep in a long text."""
+    if isinstance(yours, str) and isinstance(expected, str):
+        start = len(commonprefix([yours, expected]))
+        if not where and max(len(repr(yours)), len(repr(expected))) <= _brief.maxstring:
+            return ""
+        near = slice(max(start - 25, 0), start + 35)
+        return (
+            f"{where or 'The text'} differs from character {start:,} on:\n"
+            f"{labels[0]:<9} {yours[near]!r} ({len(yours):,} characters in all)\n"
+            f"{labels[1]:<9} {expected[near]!r} ({len(expected):,} characters in all)"
+        )
+    if _is_history(yours) and _is_history(expected):
+        if list(map(label_of, yours)) != list(map(label_of, expected)):
+            return ""
+        for position, (mine, wanted) in enumerate(zip(yours, expected, strict=True)):
+            for key in {**wanted, **mine}:
+                if key not in mine:
+                    return f"messages[{position}] lacks the key {shorten(key)}"
+                if key not in wanted:
+                    return f"messages[{position}] has the extra key {shorten(key)}"
+                if mine[key] != wanted[key]:
+                    where = f"messages[{position}][{shorten(key)}]"
+                    return _difference(mine[key], wanted[key], labels, where)
+    return f"{where} is {shorten(yours)}, and should be {shorten(expected)}" if where else ""
+
+
+def _code(text: str) -> Html:
+    style = "margin:4px 0;padding:0;border:0;white-space:pre-wrap;background:none;color:inherit"
+    return Html(f'<pre style="{style}">{escape(text)}</pre>', text)

@@ -1,0 +1,1 @@
+"""Running a class: collecting work, grading it all, reports, and the students' edition."""

@@ -1,0 +1,21 @@
+"""An instructor's versions of the exercises, and their own, as files of the edition."""
+
+from pathlib import Path
+
+from autograder.exercise import UsageError, all_exercises
+from autograder.gradebook.course import open_course
+from autograder.grading.custom_exercises import OwnExercise
+from autograder.learner.releases import released_files
+
+
+def course_files(root: Path) -> dict[str, bytes]:
+    """What the course would release, by its path in the edition."""
+    course, files = open_course(root), {}
+    for exercise in all_exercises():
+        folder = course.folder("release") / exercise.assignment
+        if isinstance(exercise, OwnExercise) and not (folder / exercise.filename).is_file():
+            raise UsageError(f"{folder} is missing. Run `course build` in {course.root} first.")
+        for path in released_files(folder):
+            name = path.relative_to(folder).as_posix()
+            files[f"exercises/{exercise.assignment}/{name}"] = path.read_bytes()
+    return files

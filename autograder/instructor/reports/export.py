@@ -1,0 +1,112 @@
+"""`course export`: from a gradebook or a saved file to one format."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.exercise import UsageError
+from autograder.gradebook.course import open_course
+from autograder.instructor.reports.canvas import canvas_csv
+from autograder.instructor.reports.feedback_zip import feedback_zip
+from autograder.instructor.reports.files import check_file, check_folder, write_report
+from autograder.instructor.reports.grade_center import grade_center_csv
+from autograder.instructor.reports.gradescope import gradescope_json
+from autograder.instructor.reports.junit import junit_xml
+from autograder.instructor.reports.matching import enrol
+from autograder.instructor.reports.moodle import moodle_csv
+from autograder.instructor.reports.pages import write_pages, write_student_pages
+from autograder.instructor.reports.results import Results
+from autograder.instructor.reports.roster import Roster, read_roster
+from autograder.instructor.reports.saved import read_saved
+from autograder.instructor.reports.spreadsheet import Sheet, roster_csv, scores_csv
+from autograder.instructor.reports.text import file_name, one_line
+
+
+@dataclass
+class Export:
+    format: str
+    course: Path | None = None
+    saved: Path | None = None
+    output: Path | None = None
+    roster: Path | None = None
+    assignment: str | None = None
+    student: str | None = None
+
+    def run(self) -> Sheet:
+        """Writes the files, and returns what is left for standard output and standard error."""
+        self._check()
+        roster = read_roster(self.roster) if self.roster else None
+        results = self._read().only(self.assignment, self.student)
+        if not results.rows:
+            raise UsageError("No submission has been graded. Run `course grade` first.")
+        if self.format == "html":
+            sheet = Sheet(
+                "", [f"Wrote {self._write_pages(enrol(results, roster) if roster else results)}."]
+            )
+        elif self.format == "feedback":
+            sheet = self._write_feedback(results)
+        elif self.format == "gradescope" and len(results.by_student()) > 1:
+            sheet = Sheet(
+                "", [f"Wrote a results.json for each student in {self._fan_out(results)}."]
+            )
+        else:
+            sheet = self._deliver(self._text(results, roster))
+        return Sheet(sheet.text, [one_line(note) for note in results.warnings() + sheet.notes])
+
+    def _check(self) -> None:
+        if self.course and self.saved:
+            raise UsageError("Give a course or --from, not both.")
+        if self.roster and self.format in ("gradescope", "junit", "feedback"):
+            raise UsageError(f"--roster does not go with {self.format}.")
+        if self.format in ("canvas", "blackboard", "brightspace") and not self.roster:
+            platform = self.format.title()
+            raise UsageError(f"Export the gradebook from {platform}, and give it as --roster.")
+
+    def _read(self) -> Results:
+        if self.saved:
+            return read_saved(self.saved)
+        from autograder.instructor.reports.final_scores import (
+            read_gradebook,  # It imports nbgrader.
+        )
+
+        return read_gradebook(open_course(self.course))
+
+    def _text(self, results: Results, roster: Roster | None) -> Sheet:
+        if self.format == "canvas" and roster:
+            return canvas_csv(results, roster)
+        if self.format in ("blackboard", "brightspace") and roster:
+            return grade_center_csv(results, roster)
+        if self.format == "moodle":
+            return moodle_csv(results, roster)
+        if self.format == "gradescope":
+            return Sheet(gradescope_json(results.rows), [])
+        if self.format == "junit":
+            return Sheet(junit_xml(results), [])
+        return roster_csv(results, roster) if roster else scores_csv(results)
+
+    def _deliver(self, sheet: Sheet) -> Sheet:
+        if self.output is None:
+            return sheet
+        check_file(self.output, [self.roster, self.saved])
+        # Without a byte order mark, Excel misreads every name that is not ASCII.
+        write_report(self.output, ("\ufeff" if self.format == "csv" else "") + sheet.text)
+        return Sheet("", [*sheet.notes, f"Wrote {self.output}."])
+
+    def _write_feedback(self, results: Results) -> Sheet:
+        check_file(path := self.output or Path("feedback.zip"), [self.saved])
+        data, notes = feedback_zip(results)
+        write_report(path, data)
+        return Sheet("", [*notes, f"Wrote {path}."])
+
+    def _write_pages(self, results: Results) -> Path:
+        check_folder(folder := self.output or Path("reports"))
+        if self.student is not None:  # The class page that is there stays the whole class's.
+            return write_student_pages(results, folder)[0]
+        return write_pages(results, folder)
+
+    def _fan_out(self, results: Results) -> Path:
+        if self.output is None:
+            raise UsageError("A results.json is one student's. Give --student, or --output FOLDER.")
+        check_folder(self.output)
+        for student, own in results.by_student().items():
+            write_report(self.output / file_name(student) / "results.json", gradescope_json(own))
+        return self.output

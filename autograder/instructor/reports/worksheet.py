@@ -1,0 +1,78 @@
+"""Moodle's offline grading worksheet: one assignment's participants, with a column for the mark."""
+
+import re
+
+from dateutil import parser
+
+from autograder.exercise import UsageError
+from autograder.instructor.reports.matching import match_students
+from autograder.instructor.reports.results import Results
+from autograder.instructor.reports.roster import Roster, Row, plain
+from autograder.instructor.reports.spreadsheet import (
+    Sheet,
+    one_each,
+    points_in,
+    roster_text,
+    title_words,
+)
+from autograder.instructor.reports.text import number
+
+# Moodle reads these by their exact spelling, and refuses a file that lacks one.
+_REQUIRED = ("Identifier", "Grade", "Last modified (grade)")
+_SECONDS = {"year": 31_536_000, "day": 86_400, "hour": 3_600, "min": 60, "sec": 1}
+
+
+def worksheet_csv(results: Results, roster: Roster) -> Sheet:
+    headings, spellings = roster.header.cells, {plain(name): name for name in _REQUIRED}
+    headings[:] = [spellings.get(plain(heading), heading) for heading in headings]
+    if "Grade" not in headings or "maximumgrade" not in map(plain, headings):
+        problem = "a worksheet needs the columns Grade and Maximum grade."
+        raise roster.error(roster.header, f"{problem} In Moodle, set the grade's type to Point.")
+    assignment = _assignment_of(roster, results)
+    results = results.only(assignment, None)
+    strays = roster.leave_out_strays()
+    matched, notes = match_students(roster, results, assignment)
+    scales = set()
+    for result in one_each(results)[assignment]:
+        if (row := matched.get(result.mark.student)) is None:
+            continue
+        if plain(roster.cell(row, "gradecanbechanged")) == "no":
+            notes.append(f"Locked in Moodle, so left: {roster.describe(row)}")
+            continue
+        maximum = roster.cell(row, "maximumgrade")
+        worth = points_in(roster, row, "Maximum grade", maximum)
+        grade = number(result.out_of(worth))
+        # Moodle reads a number as the instructor's language writes it.
+        row.cells[headings.index("Grade")] = grade.replace(".", ",") if "," in maximum else grade
+        if worth != result.max_score:
+            scales.add(f"It is scaled from {number(result.max_score)} to {number(worth)} points.")
+    said = [f"{assignment} is in the column 'Grade'.", *sorted(scales), *notes, *strays]
+    return Sheet(roster_text(roster), said)
+
+
+def _assignment_of(roster: Roster, results: Results) -> str:
+    """Participants have new numbers in each assignment, and the file is named after it."""
+    graded, numbers = list(results.by_assignment()), set(map(roster.account, roster.students))
+    receipts = results.receipts
+    collected = {name: receipts.students("Moodle", name).keys() for name in receipts.work}
+    fitting = [name for name, accounts in collected.items() if accounts & numbers]
+    if fitting and not set(fitting) & set(graded):
+        raise UsageError(f"{roster.path.name} is the worksheet of {fitting[0]}.")
+    possible = [name for name in graded if name in fitting] or graded
+    named = [name for name in possible if title_words(name) in title_words(roster.path.stem)]
+    if len(found := named or possible) > 1:
+        raise UsageError("A worksheet holds one assignment. Say which with --assignment.")
+    return found[0]
+
+
+def read_submission(roster: Roster, row: Row) -> tuple[str, float]:
+    """When the work was last changed, in a form that sorts, and how many seconds late it was."""
+    late = re.search(r"(?i)((?:\d+ [a-z]+ )*)\blate\b", roster.cell(row, "status"))
+    parts = re.findall(rf"(\d+) ({'|'.join(_SECONDS)})", late[1].lower()) if late else []
+    seconds = max(sum(int(count) * _SECONDS[unit] for count, unit in parts), 1 if late else 0)
+    changed = roster.cell(row, "lastmodifiedsubmission")
+    try:  # With the month as a number, a spreadsheet may have swapped it with the day.
+        in_words = re.search(r"[A-Za-z]{3}", changed)
+        return parser.parse(changed, ignoretz=True).isoformat() if in_words else "", seconds
+    except (ValueError, OverflowError):
+        return "", seconds
