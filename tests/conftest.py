@@ -10,6 +10,7 @@ from autograder.grading.sandbox.launcher import Sandbox
 from autograder.instructor.batch.executors import available_cores
 from autograder.learner.workspace import make_course
 from course_lib.locks import restore_all
+from course_lib.visuals.credit import set_credit_source
 
 os.environ["COURSE_OFFLINE"] = "1"
 for variable in ("COURSE_SEED", "COURSE_MODEL", "GITHUB_STEP_SUMMARY"):
@@ -28,6 +29,7 @@ def pytest_xdist_auto_num_workers():
 def _no_toolkit_outlives_its_test():
     yield
     restore_all()
+    set_credit_source(None)
 
 
 @pytest.fixture(scope="session")

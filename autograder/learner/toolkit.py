@@ -6,6 +6,7 @@ A toolkit reroutes each graded function of the library. So a chapter's own calls
 
 import sys
 from contextlib import suppress
+from copy import deepcopy
 from functools import lru_cache, partial, wraps
 from pathlib import Path
 from textwrap import fill
@@ -24,6 +25,7 @@ from autograder.layout import classroom_edition, workspace_around
 from autograder.learner.locked_cells import watch_for_locks
 from autograder.learner.trial import Trial, Watcher
 from course_lib.locks import FaultyAnswerError, LockedError, grading, is_grading, original, reroute
+from course_lib.visuals.credit import Credit, set_credit_source
 from course_lib.visuals.html import Html, paragraph
 
 # Not graded, but built on a function that is.
@@ -45,6 +47,7 @@ class Toolkit:
         self._slots = {exercise.function: _Slot(self, exercise) for exercise in stock_exercises()}
         for name, slot in self._slots.items():
             reroute(getattr(course_lib, name), slot.call)
+        set_credit_source(None if quiet else self.credit)
         if classroom_edition():
             watch_for_locks(_shell())
 
@@ -58,6 +61,24 @@ class Toolkit:
         function = wraps(slot.library)(lambda *args, **named: slot.call(*args, **named))
         setattr(self, name, function)
         return function
+
+    def credit(self) -> Credit:
+        """Whose code is in use now. Every figure asks when it is drawn."""
+        found = [name for name, slot in self._slots.items() if slot.unwatched]
+        yours = tuple(name for name in found if name in self.yours)
+        return Credit(yours, tuple(name for name in found if name not in yours))
+
+    def as_written(self, name: str) -> tuple[str, Function]:
+        """A label and a function, for a figure that tests the learner's answer.
+
+        The library's version never takes over from this one, so its faults can be drawn. It gets
+        copies of its arguments. Without a passing answer, it is the library's, and says so.
+        """
+        slot = self._slots[name]
+        slot.find(announce=True)
+        if (answer := slot.unwatched) is None:
+            return f"the library's {name}", slot.library
+        return f"your {name}", lambda *args, **named: answer(*deepcopy(args), **deepcopy(named))
 
     def say(self, notice: Html) -> None:
         if self.quiet:  # A command's own output may be read by a program.
@@ -76,6 +97,7 @@ class _Slot:
         self.library = original(getattr(course_lib, exercise.function))
         self.locked = classroom_edition() is not None
         self.answer: Function | None = None
+        self.unwatched: Function | None = None
         self.saved = Saved("not started")
         self._looked: Stamp | None = None
         self._looking = RLock()
@@ -99,7 +121,8 @@ class _Slot:
             if self.saved.answer:
                 # It is the learner's own code, and has just passed, so it may run in their kernel.
                 with grading(), suppress(LockedError):
-                    self.answer = self._watched(load_answer(self.saved.answer)[0])
+                    self.unwatched = load_answer(self.saved.answer)[0]
+                    self.answer = self._watched(self.unwatched)
             if self.answer:
                 self.toolkit.yours.add(name)
                 if announce and not self.toolkit.quiet and not is_grading():

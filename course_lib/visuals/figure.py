@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Bbox
 
+from course_lib.visuals.credit import current_credit
 from course_lib.visuals.html import image_tag
 from course_lib.visuals.palette import GREY, INK, SERIES
 
@@ -21,15 +24,29 @@ THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 @dataclass
 class Chart:
-    """A figure with its alt text. As the last expression of a cell, it displays itself."""
+    """A figure with its alt text. As the last expression of a cell, it displays itself.
+
+    In a chapter, a line below the figure says whose code was in use when it was made.
+    """
 
     figure: Figure
     alt: str
 
+    def __post_init__(self) -> None:
+        self.credit = str(current_credit() or "")
+        lines = textwrap.wrap(self.credit, 120)
+        width, height = self.figure.get_size_inches()
+        # The line is outside the figure's own area, so it cannot cover a label or a legend.
+        self._area = Bbox([[0, -0.18 * len(lines)], [width, height]])
+        if lines:
+            self.figure.text(0.01, 0, "\n".join(lines), va="top", fontsize=8.5, color=GREY)
+
     @cached_property
     def png(self) -> bytes:
         buffer = io.BytesIO()
-        self.figure.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
+        self.figure.savefig(
+            buffer, format="png", dpi=DPI, bbox_inches=self._area, metadata={"Software": None}
+        )
         return buffer.getvalue()
 
     @property
@@ -38,14 +55,15 @@ class Chart:
         return round(self.figure.get_figwidth() * 96)
 
     def save(self, path: Path | str) -> None:
-        self.figure.savefig(path, dpi=DPI)
+        self.figure.savefig(path, dpi=DPI, bbox_inches=self._area)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
         return self.png, {"alt": self.alt, "width": self.width}
 
     def _repr_html_(self) -> str:
         """JupyterLab gives a plain PNG no alt text, so the picture is offered as HTML too."""
-        return image_tag(base64.b64encode(self.png).decode("ascii"), self.alt, self.width)
+        alt = f"{self.alt} {self.credit}".strip()
+        return image_tag(base64.b64encode(self.png).decode("ascii"), alt, self.width)
 
     def __repr__(self) -> str:
         return f"[Chart: {self.alt}]"

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
+from course_lib.visuals.credit import current_credit
+
 
 @dataclass(frozen=True)
 class Html:
@@ -25,6 +27,15 @@ class Html:
 
 def paragraph(text: str) -> Html:
     return Html(f'<p style="margin:4px 0;white-space:pre-wrap">{escape(text)}</p>', text)
+
+
+def with_credit(picture: Html) -> Html:
+    """Add a line that says whose code is in use, once any of the learner's has been."""
+    credit = current_credit()
+    if credit is None or not (credit.yours or credit.replaced):
+        return picture
+    line = f'<p style="margin:2px 0;font-size:11px;opacity:.7">{escape(str(credit))}</p>'
+    return picture + Html(line, str(credit))
 
 
 def image_tag(png_in_base64: str, alt: str, width: int) -> str:
@@ -51,10 +62,11 @@ def table(rows: Sequence[Mapping[str, object]]) -> Html:
             for c, right, _ in columns
         )
         html.append(f"<tr>{''.join(tagged)}</tr>")
-    return Html(
+    drawn = Html(
         f"<table><thead>{html[0]}</thead><tbody>{''.join(html[1:])}</tbody></table>",
         "\n".join(line.rstrip() for line in lines),
     )
+    return with_credit(drawn)
 
 
 def _is_number(value: object) -> bool:

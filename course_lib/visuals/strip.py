@@ -11,7 +11,7 @@ from course_lib.messages.labels import kind_of, label_of
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
-from course_lib.visuals.html import Html
+from course_lib.visuals.html import Html, with_credit
 from course_lib.visuals.palette import KIND_COLOURS, VERMILION
 
 _FAULTS = {
@@ -36,7 +36,7 @@ def strip(rows: History | Mapping[str, History]) -> Html:
     laid_out = [_lay_out(name, record, history) for name, history in histories.items()]
     columns = range(max((max(row.cells, default=-1) + 1 for row in laid_out), default=0))
     html = "".join(_as_html(laid_out, band) for band in _bands(laid_out, columns))
-    return Html(html, _as_text(laid_out, columns))
+    return with_credit(Html(html, _as_text(laid_out, columns)))
 
 
 def _lay_out(name: str, record: History, view: History) -> _Row:

@@ -27,7 +27,9 @@ from course_lib import (
     user,
 )
 from course_lib.locks import original, restore_all
+from course_lib.visuals.figure import line_chart
 from course_lib.visuals.html import paragraph
+from course_lib.visuals.strip import strip
 from course_lib.visuals.widgets import explore
 from tests.support import ONE_STEP_BACK, ROOT, TRIM, notebook, write
 
@@ -117,6 +119,31 @@ def test_a_faulty_answer_is_reported_and_the_librarys_takes_over(bug, problem, l
     for part in ("03_trim_history", "trim_history(history, 3, 2)", "call(a)", "Next step"):
         assert part in printed
     assert kit.yours == set() and kit.inputs["trim_history"]["messages"] == HISTORY
+
+
+def test_a_figure_says_whose_code_is_in_use_each_time_that_it_is_drawn(load):
+    def credit():
+        return line_chart({"a": [1, 2]}, title="Title", alt="Alt").figure.texts[-1].get_text()
+
+    load()
+    assert credit() == "Code in use: the library's." and "Code" not in strip(HISTORY).text
+    load(trim_history=starting_with("trim_history", f"{ON_PROBE} return messages[3:], 3"))
+    assert "your trim_history" in credit() and credit() in strip(HISTORY).text
+    trim_history(HISTORY, 3)
+    for _ in range(2):
+        assert credit().startswith("Code in use: the library's. Your trim_history went wrong")
+        assert credit() in strip(HISTORY).text
+
+
+def test_an_answer_as_written_keeps_its_faults_and_cannot_harm_its_input(load):
+    assert load().as_written("trim_history")[0] == "the library's trim_history"
+    bug = f"{ON_PROBE} del messages[:3]; return messages, 3"
+    kit = load(trim_history=starting_with("trim_history", bug))
+    assert trim_history(HISTORY, 3) == TRIMMED
+    label, trim = kit.as_written("trim_history")
+    history = deepcopy(HISTORY)
+    assert (label, trim(history, 3)) == ("your trim_history", (HISTORY[3:], 3))
+    assert history == HISTORY
 
 
 def test_a_wrong_result_is_kept_but_never_in_silence(load, capsys):
