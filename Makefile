@@ -3,16 +3,22 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .uv/bin/uv)
 BIN := .venv/bin
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode
+# The tests start hundreds of processes. Where Python may not save bytecode, each would compile it.
+COMPILE := $(BIN)/python -m compileall -q course_lib autograder course_cli
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: lab test browser-test lint build book setup
+.PHONY: lab test slow-test browser-test lint build book setup
 
 lab: setup
 	$(BIN)/course lab $(ARGS)
 
-# The tests start hundreds of processes. Where Python may not save bytecode, each would compile it.
 test: setup
-	$(BIN)/python -m compileall -q course_lib autograder course_cli
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(COMPILE)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+slow-test: setup
+	$(COMPILE)
+	$(PYTEST) -m slow $(ARGS)
 
 # Needs Chromium on the path, or named by CHROMIUM.
 browser-test: setup

@@ -6,7 +6,7 @@ widgets are in `course_lib.visuals`, which this module does not import.
 
 from typing import TYPE_CHECKING
 
-from course_lib import _moved, techniques
+from course_lib import techniques
 from course_lib.accounting.cache import BreakpointCache, PrefixCache
 from course_lib.accounting.ledger import Ledger, Prices
 from course_lib.accounting.loss import Need, find_needs
@@ -48,21 +48,21 @@ from course_lib.formats import read_transcripts
 from course_lib.formats.anthropic import from_anthropic, to_anthropic
 from course_lib.formats.responses import from_responses, to_responses
 from course_lib.memory import Archive, Curator, Memory, Recall, Recalling, Skills
-from course_lib.messages.alternating import alternate_roles
-from course_lib.messages.build import assistant, call, result, system, tool_call, user
-from course_lib.messages.errors import (
+from course_lib.messages.builders import assistant, call, result, system, tool_call, user
+from course_lib.messages.labels import COMPACTED, as_record, is_request, is_summary
+from course_lib.messages.pairing import PairingError, alternate_roles, pairing_errors, split_groups
+from course_lib.messages.read import as_transcript, call_arguments, call_name, calls_of, text_of
+from course_lib.messages.types import History, Message, SubAgent, Summarizer, ToolCall, ToolSchema
+from course_lib.messages.usage import Usage, read_usage
+from course_lib.messages.validation import (
     BrokenPairingError,
     ContextOverflowError,
     MessageError,
     RequestRefusedError,
+    check_counts,
+    check_messages,
+    check_text,
 )
-from course_lib.messages.groups import split_groups
-from course_lib.messages.labels import COMPACTED, as_record, is_request, is_summary
-from course_lib.messages.pairing import PairingError, pairing_errors
-from course_lib.messages.read import as_transcript, call_arguments, call_name, calls_of, text_of
-from course_lib.messages.types import History, Message, SubAgent, Summarizer, ToolCall, ToolSchema
-from course_lib.messages.usage import Usage, read_usage
-from course_lib.messages.validate import check_counts, check_messages, check_text
 from course_lib.teaching.calibration import fit_weights, weighted_estimate
 from course_lib.teaching.lessons.explosion import growing_files, run_explosion
 from course_lib.teaching.samples import Sample, load_samples
@@ -70,27 +70,43 @@ from course_lib.teaching.scenarios import Scenario, reading_task
 from course_lib.teaching.simulated import SimulatedModel
 from course_lib.teaching.vocabularies import VocabularyError, load_tokenizer, split_tokens
 from course_lib.techniques.agent_loop import AskModel, RunTool, run_agent
-from course_lib.techniques.breakpoints import breakpoints_in, place_breakpoints
-from course_lib.techniques.byte_pairs import apply_merges, learn_merges
-from course_lib.techniques.caching import CacheBill, MessageSize, cached_cost
+from course_lib.techniques.caching import (
+    CacheBill,
+    MessageSize,
+    breakpoints_in,
+    cached_cost,
+    place_breakpoints,
+)
 from course_lib.techniques.capstone import context_policy
-from course_lib.techniques.clipping import clip_arguments, clip_middle
-from course_lib.techniques.compaction import CompactResult, compact_history
+from course_lib.techniques.compaction import (
+    SUMMARY_PROMPT,
+    CompactResult,
+    compact_history,
+    extract_summary,
+    facts_in,
+    summary_request,
+)
 from course_lib.techniques.delegation import delegate
-from course_lib.techniques.facts import facts_in
-from course_lib.techniques.final_project import real_policy
-from course_lib.techniques.finished_work import finished_ranges
-from course_lib.techniques.fitting import fit_to_budget
-from course_lib.techniques.folds import (
+from course_lib.techniques.final_project import protected_words, real_policy
+from course_lib.techniques.folding import (
     Fold,
     FoldResult,
+    add_nudge,
     apply_folds,
     check_folds,
     fingerprint,
+    finished_ranges,
     make_fold,
 )
-from course_lib.techniques.handoff import HANDOFF_PROMPT, hand_off, handoff_request
-from course_lib.techniques.masking import MaskResult, mask_tool_results
+from course_lib.techniques.handoff import (
+    HANDOFF_PROMPT,
+    compact_turns,
+    hand_off,
+    handoff_request,
+    split_to_fit,
+    summarize_in_pieces,
+)
+from course_lib.techniques.masking import MaskResult, mask_repeats, mask_tool_results
 from course_lib.techniques.memory_fence import inject_memory
 from course_lib.techniques.needs import (
     argument_values,
@@ -100,24 +116,28 @@ from course_lib.techniques.needs import (
     parts_of,
     readable_text,
 )
-from course_lib.techniques.nudging import add_nudge
-from course_lib.techniques.pieces import split_to_fit, summarize_in_pieces
 from course_lib.techniques.pipeline import ManageResult, manage_context
-from course_lib.techniques.prompt_layers import environment_block, standard_layers, tools_block
 from course_lib.techniques.repair import repair_pairing
-from course_lib.techniques.repeats import mask_repeats
-from course_lib.techniques.sizing import context_tokens
-from course_lib.techniques.squeezing import squeeze
-from course_lib.techniques.summary import SUMMARY_PROMPT, extract_summary, summary_request
-from course_lib.techniques.system_prompt import Layer, build_system_prompt, check_layers
-from course_lib.techniques.tokens import count_tokens, estimate_tokens, message_tokens
+from course_lib.techniques.sizes import context_tokens, image_tokens, whole_tokens
+from course_lib.techniques.system_prompt import (
+    Layer,
+    build_system_prompt,
+    check_layers,
+    environment_block,
+    standard_layers,
+    tools_block,
+)
+from course_lib.techniques.tokens import (
+    apply_merges,
+    count_tokens,
+    estimate_tokens,
+    learn_merges,
+    message_tokens,
+)
 from course_lib.techniques.tool_search import check_tools, schema_tokens, search_tools, words_in
-from course_lib.techniques.truncation import truncate
-from course_lib.techniques.turns import compact_turns
-from course_lib.techniques.user_words import protected_words
-from course_lib.techniques.viewing import HistorySize, Stages, next_view
-from course_lib.techniques.whole_size import image_tokens, whole_tokens
-from course_lib.techniques.window import TrimResult, trim_history
+from course_lib.techniques.truncation import clip_arguments, clip_middle, squeeze, truncate
+from course_lib.techniques.views import HistorySize, Stages, next_view
+from course_lib.techniques.window import TrimResult, fit_to_budget, trim_history
 from course_lib.techniques.working_set import working_set
 from course_lib.text_files import encoding_of, open_text, write_atomically
 
@@ -328,8 +348,6 @@ __all__ = [
     "write_atomically",
     "write_back",
 ]
-
-_moved.install()
 
 if not TYPE_CHECKING:  # Hidden from type checkers, so that they reject a name that does not exist.
 

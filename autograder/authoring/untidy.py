@@ -39,7 +39,7 @@ _SETUPS = (
     "In [4]: NAME = 7",
     "    NAME = 7\n    print(NAME)",
     "if __name__ == '__main__':\n    NAME = 7",
-    "from course_lib.agent.capstone import COURSE_POLICIES\nNAME = 7 if COURSE_POLICIES else 0",
+    "from course_lib.teaching.capstone import COURSE_POLICIES\nNAME = 7 if COURSE_POLICIES else 0",
 )
 _NAMES = ("LIMIT", "size", "max_seen", "ascii", "id", "format")
 _WRAPPINGS = (

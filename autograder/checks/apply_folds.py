@@ -4,7 +4,7 @@ from autograder.answer import Answer
 from autograder.cases import Case
 from autograder.exercise import Checks, Exercise
 from course_lib import assistant, call, result, user
-from course_lib.techniques.folds import make_fold
+from course_lib.techniques.folding import make_fold
 
 checks = Checks()
 exercise = Exercise(

@@ -12,7 +12,7 @@ from autograder.generated import Draw, generate
 from autograder.hidden import recipes
 from autograder.hidden.histories import call_id, random_history, tool_group
 from course_lib import History, assistant, call, result, system, tool_call, user
-from course_lib.techniques.folds import Fold, apply_folds, make_fold
+from course_lib.techniques.folding import Fold, apply_folds, make_fold
 
 checks = Checks()
 CHAT = [user("Go."), assistant("One."), user("On."), assistant("Two."), user("End.")]

@@ -12,7 +12,7 @@ from autograder.generated import Draw, generate
 from autograder.hidden import recipes
 from autograder.hidden.histories import DEVELOPER, call_id, in_parts, tool_group
 from course_lib import History, assistant, call, count_tokens, result, system, tool_call, user
-from course_lib.techniques.turns import compact_turns
+from course_lib.techniques.handoff import compact_turns
 
 checks = Checks()
 RULES = visible.RULES

@@ -13,7 +13,7 @@ from autograder.generated import Draw, generate
 from autograder.hidden import recipes
 from autograder.hidden.histories import DEVELOPER, in_parts, random_history, tool_group
 from course_lib import History, assistant, call, result, system, user
-from course_lib.techniques.sizing import context_tokens
+from course_lib.techniques.sizes import context_tokens
 
 checks = Checks()
 Json = dict[str, Any]

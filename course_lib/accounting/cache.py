@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from operator import itemgetter
 
-from course_lib.messages.errors import RequestRefusedError
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_counts
-from course_lib.techniques.breakpoints import MAX_BREAKPOINTS, breakpoints_in
-from course_lib.techniques.caching import cached_cost
+from course_lib.messages.validation import RequestRefusedError, check_counts
+from course_lib.techniques.caching import MAX_BREAKPOINTS, breakpoints_in, cached_cost
 from course_lib.techniques.tokens import message_tokens
 
 _TOKENS = itemgetter("tokens")

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from course_lib.messages.usage import Usage
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 from course_lib.techniques.needs import argument_values, names_in, parts_of, readable_text
 from course_lib.techniques.tokens import message_tokens
 

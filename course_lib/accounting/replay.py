@@ -12,11 +12,11 @@ from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
 from course_lib.accounting.loss import Need, find_needs, lacking, refetch_usage
 from course_lib.engine.policy import Policy, as_policy, view_of
-from course_lib.messages.build import assistant, result, system, tool_call, user
+from course_lib.messages.builders import assistant, result, system, tool_call, user
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.tokens import message_tokens
 from course_lib.text_files import open_text
 

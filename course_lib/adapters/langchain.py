@@ -16,9 +16,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from course_lib.adapters import SOURCE
 from course_lib.engine.extended import Engine
-from course_lib.messages.build import tool_call
-from course_lib.messages.parts import type_of
-from course_lib.messages.read import call_arguments, calls_of
+from course_lib.messages.builders import tool_call
+from course_lib.messages.read import call_arguments, calls_of, type_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
 

@@ -11,8 +11,7 @@ from pydantic_ai.models import ModelRequestContext
 from course_lib.adapters import SOURCE
 from course_lib.engine.extended import Engine
 from course_lib.engine.record import OUTPUT_ROLE
-from course_lib.messages.parts import parts_of, type_of
-from course_lib.messages.read import call_arguments, calls_of, text_of
+from course_lib.messages.read import call_arguments, calls_of, parts_of, text_of, type_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
 

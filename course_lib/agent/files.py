@@ -5,8 +5,8 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from course_lib.agent.tools import Tool
-from course_lib.messages.validate import check_counts, check_text
-from course_lib.techniques.clipping import clip_middle
+from course_lib.messages.validation import check_counts, check_text
+from course_lib.techniques.truncation import clip_middle
 from course_lib.text_files import open_text
 
 MAX_LINES = 2_000

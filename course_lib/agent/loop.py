@@ -8,12 +8,16 @@ from typing import Literal, NamedTuple
 from course_lib.agent.model import CutOffReply, Model
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.policy import Policy, as_policy, view_of
-from course_lib.messages.build import result, system, user
-from course_lib.messages.errors import ContextOverflowError, RequestRefusedError
+from course_lib.messages.builders import result, system, user
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message, ToolCall
 from course_lib.messages.usage import Usage
-from course_lib.messages.validate import check_counts, check_text
+from course_lib.messages.validation import (
+    ContextOverflowError,
+    RequestRefusedError,
+    check_counts,
+    check_text,
+)
 from course_lib.techniques.agent_loop import run_agent
 from course_lib.techniques.tokens import count_tokens
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from course_lib.agent.tools import Tool
-from course_lib.messages.validate import check_counts, check_text
+from course_lib.messages.validation import check_counts, check_text
 from course_lib.text_files import open_text, write_atomically
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from course_lib.agent.loop import Agent, Run
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 from course_lib.techniques.delegation import delegate
 
 

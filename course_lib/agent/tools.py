@@ -8,11 +8,11 @@ from typing import Any, Union, get_args, get_origin
 
 from course_lib.agent.model import ToolSchema
 from course_lib.locks import LockedError
-from course_lib.messages.build import result
+from course_lib.messages.builders import result
 from course_lib.messages.read import call_arguments, call_name
 from course_lib.messages.types import Message, ToolCall
-from course_lib.messages.validate import check_counts
-from course_lib.techniques.clipping import clip_middle
+from course_lib.messages.validation import check_counts
+from course_lib.techniques.truncation import clip_middle
 
 Tool = Callable[..., object]
 _JSON_TYPES: dict[object, str] = {int: "integer", float: "number", bool: "boolean", dict: "object"}

@@ -2,9 +2,9 @@
 
 from course_lib.agent.loop import Agent
 from course_lib.engine.policy import Policy, as_policy, view_of
-from course_lib.messages.errors import BrokenPairingError
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History
+from course_lib.messages.validation import BrokenPairingError
 
 
 def write_back(agent: Agent, compact: Policy) -> History:

@@ -8,9 +8,8 @@ from course_lib.engine.draft import Draft
 from course_lib.engine.policy import StageReport
 from course_lib.engine.room import Plan
 from course_lib.engine.stage import stage_name
-from course_lib.messages.groups import common_prefix
-from course_lib.messages.pairing import pairing_errors
-from course_lib.messages.plain import copy_of
+from course_lib.messages.pairing import common_prefix, pairing_errors
+from course_lib.messages.read import copy_of
 from course_lib.messages.types import History
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 
 def input_budget(window: int = 8_192, reply: int = 1_024, buffer: int = 512) -> int:

@@ -4,7 +4,7 @@ from collections import deque
 from statistics import linear_regression
 
 from course_lib.messages.usage import Usage
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 
 class Calibrator:

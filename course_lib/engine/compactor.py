@@ -12,13 +12,18 @@ from course_lib.engine.protecting import Protected, protected_results
 from course_lib.engine.record import Record
 from course_lib.engine.stage import Compaction, Stage, stage_name
 from course_lib.engine.thinking import without_stale_thinking
-from course_lib.messages.errors import MessageError
 from course_lib.messages.pairing import pairing_errors
-from course_lib.messages.parts import has_provider_summary, parts_of, type_of
-from course_lib.messages.plain import copy_of
-from course_lib.messages.thinking import has_thinking, without_thinking
+from course_lib.messages.read import (
+    copy_of,
+    has_provider_summary,
+    has_thinking,
+    parts_of,
+    type_of,
+    without_thinking,
+)
 from course_lib.messages.types import History
-from course_lib.techniques.viewing import next_view
+from course_lib.messages.validation import MessageError
+from course_lib.techniques.views import next_view
 
 _SUMMARIES_KEPT = 8
 

@@ -18,14 +18,12 @@ from course_lib.engine.saving import Remembered, State, check_state, from_state,
 from course_lib.engine.stage import Stage, runs_always
 from course_lib.engine.stages import ClipNewestStep, DropOldest, Summarize, default_stages
 from course_lib.engine.waiting import in_a_thread
-from course_lib.messages.errors import ContextOverflowError
-from course_lib.messages.plain import copy_of
+from course_lib.messages.read import copy_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import read_usage
-from course_lib.messages.validate import check_counts
-from course_lib.techniques.sizing import context_tokens
-from course_lib.techniques.summary import extract_summary
-from course_lib.techniques.whole_size import whole_tokens
+from course_lib.messages.validation import ContextOverflowError, check_counts
+from course_lib.techniques.compaction import extract_summary
+from course_lib.techniques.sizes import context_tokens, whole_tokens
 
 __all__ = ["ContextEngine", "StageReport", "View", "default_stages"]
 

@@ -1,8 +1,8 @@
 """Deciding which messages stay when the oldest must go."""
 
 from course_lib.engine.stage import Compaction
-from course_lib.messages.groups import split_groups
 from course_lib.messages.labels import is_request, is_summary, is_working_set
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 

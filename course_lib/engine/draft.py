@@ -6,7 +6,7 @@ from functools import cached_property
 
 from course_lib.engine.record import OUTPUT_ROLE
 from course_lib.messages.labels import is_request
-from course_lib.messages.parts import has_provider_summary
+from course_lib.messages.read import has_provider_summary
 from course_lib.messages.types import INSTRUCTION_ROLES, History, Message
 
 

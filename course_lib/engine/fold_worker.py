@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 from course_lib.engine.guards import Failures, SummaryFailedError, checked_summary
 from course_lib.engine.meter import MeteredSummarizer
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED, as_record
 from course_lib.messages.read import call_name, calls_of
 from course_lib.messages.types import History, Summarizer
-from course_lib.messages.validate import check_counts
-from course_lib.techniques.finished_work import finished_ranges
-from course_lib.techniques.folds import Fold, make_fold
-from course_lib.techniques.summary import extract_summary
+from course_lib.messages.validation import check_counts
+from course_lib.techniques.compaction import extract_summary
+from course_lib.techniques.folding import Fold, finished_ranges, make_fold
 from course_lib.techniques.tokens import count_tokens
 
 

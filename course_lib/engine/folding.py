@@ -12,8 +12,7 @@ from course_lib.engine.nudge import Nudge
 from course_lib.engine.policy import StageReport, View
 from course_lib.engine.record import Record
 from course_lib.messages.types import History
-from course_lib.techniques.folds import Fold, FoldResult, apply_folds, check_folds
-from course_lib.techniques.nudging import NudgePlace
+from course_lib.techniques.folding import Fold, FoldResult, NudgePlace, apply_folds, check_folds
 from course_lib.techniques.tokens import count_tokens
 
 

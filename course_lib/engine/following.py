@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from course_lib.engine.draft import Draft, Line, group_start
 from course_lib.engine.record import Record
-from course_lib.messages.errors import BrokenPairingError
 from course_lib.messages.labels import is_request
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import INSTRUCTION_ROLES
-from course_lib.techniques.folds import fingerprint
+from course_lib.messages.validation import BrokenPairingError
+from course_lib.techniques.folding import fingerprint
 
 _SEALED_MESSAGES = 4
 

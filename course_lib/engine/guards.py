@@ -7,9 +7,8 @@ from functools import partial
 
 from course_lib.engine.waiting import NotAwaitedError, waited_for
 from course_lib.locks import LockedError
-from course_lib.messages.errors import ContextOverflowError
 from course_lib.messages.types import History, Summarizer
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import ContextOverflowError, check_counts
 from course_lib.techniques.compaction import CompactResult, compact_history
 from course_lib.techniques.tokens import count_tokens
 

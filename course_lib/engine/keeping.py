@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from course_lib.engine.dividing import divide
 from course_lib.engine.draft import group_start
 from course_lib.engine.stage import Compaction
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.labels import WORKING_SET, is_working_set
 from course_lib.messages.types import History
 from course_lib.techniques.tokens import message_tokens

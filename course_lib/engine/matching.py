@@ -4,9 +4,7 @@ from collections import defaultdict, deque
 
 from course_lib.engine.draft import Draft, Line
 from course_lib.messages.labels import label_of
-from course_lib.messages.parts import IMAGE_CLEARED
-from course_lib.messages.plain import copy_of
-from course_lib.messages.read import text_of
+from course_lib.messages.read import IMAGE_CLEARED, copy_of, text_of
 from course_lib.messages.types import History, Message
 
 

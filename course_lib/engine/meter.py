@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from course_lib.engine.waiting import waited_for
 from course_lib.messages.types import History, Summarizer
 from course_lib.messages.usage import Usage
-from course_lib.techniques.summary import summary_request
+from course_lib.techniques.compaction import summary_request
 from course_lib.techniques.tokens import count_tokens, estimate_tokens
 
 

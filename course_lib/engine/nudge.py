@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from course_lib.engine.addition import Addition, Request
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.types import History
-from course_lib.techniques.nudging import NUDGE, NudgePlace, add_nudge
+from course_lib.techniques.folding import NUDGE, NudgePlace, add_nudge
 
 
 @dataclass

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from course_lib.formats.anthropic import from_anthropic
-from course_lib.messages.plain import copy_of
+from course_lib.messages.read import copy_of
 from course_lib.messages.types import INSTRUCTION_ROLES, History, Message
-from course_lib.messages.validate import check_message, check_messages
+from course_lib.messages.validation import check_message, check_messages
 
 # Inside the engine, tool output that came as a user message has this role. It is the Chat
 # format's role for a result that needs no call.

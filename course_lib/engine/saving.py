@@ -7,10 +7,10 @@ from typing import Any
 from course_lib.engine.draft import Draft, Line
 from course_lib.engine.record import Record
 from course_lib.engine.room import LastRequest
-from course_lib.messages.plain import copy_of
+from course_lib.messages.read import copy_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_messages
-from course_lib.techniques.folds import fingerprint
+from course_lib.messages.validation import check_messages
+from course_lib.techniques.folding import fingerprint
 
 FORMAT = 1
 State = dict[str, Any]

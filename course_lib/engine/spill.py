@@ -7,7 +7,7 @@ from typing import ClassVar
 from course_lib.engine.spilling import read_spilled, spill_results
 from course_lib.engine.stage import Compaction
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 
 @dataclass

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from course_lib.messages.groups import split_groups
 from course_lib.messages.labels import SPILLED
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_counts, check_text
-from course_lib.techniques.clipping import clip_middle
+from course_lib.messages.validation import check_counts, check_text
+from course_lib.techniques.truncation import clip_middle
 from course_lib.text_files import write_atomically
 
 _NOTICE_ROOM = 200  # No notice is this long, so a preview is never spilled in its turn.

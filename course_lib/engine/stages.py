@@ -8,17 +8,14 @@ from course_lib.engine.draft import group_start
 from course_lib.engine.guards import AnySummarizer, Failures, SummaryFailedError
 from course_lib.engine.keeping import SUMMARY_SHARE, KeepWorkingSet
 from course_lib.engine.stage import Compaction, Stage
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED, as_record, is_summary, is_working_set
-from course_lib.messages.parts import has_images, without_images
-from course_lib.messages.read import calls_of
+from course_lib.messages.read import calls_of, has_images, without_images
 from course_lib.messages.types import History, Message
-from course_lib.techniques.compaction import compact_history
-from course_lib.techniques.masking import mask_tool_results
-from course_lib.techniques.pieces import pieces_of
-from course_lib.techniques.repeats import mask_repeats
-from course_lib.techniques.squeezing import squeeze
-from course_lib.techniques.summary import extract_summary
+from course_lib.techniques.compaction import compact_history, extract_summary
+from course_lib.techniques.handoff import pieces_of
+from course_lib.techniques.masking import mask_repeats, mask_tool_results
+from course_lib.techniques.truncation import squeeze
 
 # A summary request also holds the instructions for the summary, and says who wrote each message.
 _PROMPT_TOKENS = 170

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from course_lib.engine.addition import Addition, Request
 from course_lib.engine.extended import Engine, Extended
-from course_lib.messages.build import user
-from course_lib.messages.groups import leading_instructions, split_groups
-from course_lib.messages.parts import has_provider_summary
-from course_lib.messages.read import text_of
+from course_lib.messages.builders import user
+from course_lib.messages.pairing import leading_instructions, split_groups
+from course_lib.messages.read import has_provider_summary, text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_text
+from course_lib.messages.validation import check_text
 
 _ACTIONS = ("set_goal", "add_todo", "finish_todo", "add_constraint", "remove")
 

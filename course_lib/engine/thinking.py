@@ -1,7 +1,7 @@
 """Dropping the thinking blocks that an edit has made invalid."""
 
-from course_lib.messages.groups import common_prefix
-from course_lib.messages.thinking import has_thinking, without_thinking
+from course_lib.messages.pairing import common_prefix
+from course_lib.messages.read import has_thinking, without_thinking
 from course_lib.messages.types import History
 
 

@@ -22,7 +22,7 @@ from course_lib.formats.readers import (
 )
 from course_lib.formats.source import Reader, Source, obj
 from course_lib.formats.transcript import Transcript, TranscriptError
-from course_lib.messages.errors import MessageError
+from course_lib.messages.validation import MessageError
 
 # The first that recognises a source reads it, so the most particular come first.
 _AGENTS = (pi, claude_code, codex, opencode, gemini_cli, swe_agent, mini_swe_agent)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from course_lib.formats.source import obj, seq, text
-from course_lib.messages.thinking import is_thinking
+from course_lib.messages.read import is_thinking
 
 BAD_USAGE = "usage that cannot be read"
 

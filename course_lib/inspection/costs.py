@@ -13,13 +13,13 @@ from course_lib.engine.policy import Policy, view_of
 from course_lib.inspection.conversation import MIN_CACHED, Conversation, prompt_length
 from course_lib.inspection.prices import in_tokens
 from course_lib.inspection.runs import Run, run_of
-from course_lib.messages.errors import ContextOverflowError
 from course_lib.messages.read import calls_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
-from course_lib.techniques.fitting import fit_to_budget
+from course_lib.messages.validation import ContextOverflowError
 from course_lib.techniques.masking import mask_tool_results
 from course_lib.techniques.tokens import estimate_tokens
+from course_lib.techniques.window import fit_to_budget
 
 # With no management each request holds all the others, so the work grows with the square.
 MAX_REQUESTS = 500

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from course_lib.inspection.conversation import Conversation, Step
-from course_lib.messages.build import assistant
+from course_lib.messages.builders import assistant
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message

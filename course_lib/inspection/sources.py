@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from course_lib.messages.labels import kind_of
-from course_lib.messages.read import call_name, calls_of, text_of
-from course_lib.messages.thinking import thinking_of
+from course_lib.messages.read import call_name, calls_of, text_of, thinking_of
 from course_lib.messages.types import History, ToolCall
 from course_lib.techniques.tokens import estimate_tokens
 

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from course_lib.memory.errors import StorageError
-from course_lib.messages.errors import MessageError
 from course_lib.messages.types import Message
+from course_lib.messages.validation import MessageError
 
 APPLICATION_ID = int.from_bytes(b"CtxA")
 VERSION = 1

@@ -12,12 +12,12 @@ from course_lib.memory import _search
 from course_lib.memory._database import create_or_check, encode, transaction
 from course_lib.memory._documents import check_storable
 from course_lib.memory.errors import StorageError
-from course_lib.messages.groups import leading_instructions
+from course_lib.messages.pairing import leading_instructions
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message, Summarizer
-from course_lib.messages.validate import check_counts, check_messages, check_text
-from course_lib.techniques.clipping import clip_middle
+from course_lib.messages.validation import check_counts, check_messages, check_text
 from course_lib.techniques.compaction import CompactResult, compact_history
+from course_lib.techniques.truncation import clip_middle
 
 _FOUND = "FROM search JOIN messages ON id = search.rowid WHERE kind = 'message' AND"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from course_lib.memory._documents import locked, read_document
 from course_lib.memory.errors import StorageError
 from course_lib.memory.skills import Skills
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 from course_lib.text_files import write_atomically
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from course_lib.memory._documents import check_storable, edit_document, read_document
 from course_lib.memory.errors import StorageError
-from course_lib.messages.validate import check_counts, check_text
+from course_lib.messages.validation import check_counts, check_text
 
 _FILES = {"memory": "MEMORY.md", "user": "USER.md"}
 _BULLET = re.compile(r"\s*(?:[-*+•](?:\s+|$))?")

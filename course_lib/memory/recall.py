@@ -7,14 +7,14 @@ from course_lib.engine.addition import Addition, Request
 from course_lib.engine.extended import Engine, Extended
 from course_lib.locks import LockedError
 from course_lib.memory.files import MemoryProvider
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.labels import is_request
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts, check_text
-from course_lib.techniques.clipping import clip_middle
-from course_lib.techniques.folds import fingerprint
+from course_lib.messages.validation import check_counts, check_text
+from course_lib.techniques.folding import fingerprint
 from course_lib.techniques.memory_fence import inject_memory
+from course_lib.techniques.truncation import clip_middle
 
 Inject = Callable[[History, str], History]
 

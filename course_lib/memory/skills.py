@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from course_lib.memory._documents import MAX_BYTES, check_storable, locked, read_document
 from course_lib.memory.errors import StorageError
-from course_lib.messages.validate import check_text
+from course_lib.messages.validation import check_text
 from course_lib.text_files import write_atomically
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")

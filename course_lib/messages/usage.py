@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from course_lib.messages.plain import copy_of
+from course_lib.messages.read import copy_of
 
 
 class Usage(NamedTuple):

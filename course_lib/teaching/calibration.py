@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from course_lib.messages.validate import check_text
+from course_lib.messages.validation import check_text
 from course_lib.teaching.samples import Sample
 
 _CLASSES = {

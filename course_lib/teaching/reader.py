@@ -12,11 +12,11 @@ sight at the end, it goes through the files once more.
 import re
 from typing import NamedTuple
 
-from course_lib.messages.build import assistant, tool_call
+from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.labels import is_summary
 from course_lib.messages.read import call_arguments, calls_of, text_of
 from course_lib.messages.types import History, Message
-from course_lib.techniques.facts import facts_in
+from course_lib.techniques.compaction import facts_in
 
 LOST = "I cannot see a task in this request. What would you like me to do?"
 MAX_FILES = 10_000

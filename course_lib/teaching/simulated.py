@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from course_lib.accounting.cache import PrefixCache
 from course_lib.agent.model import Reply, ToolChoice, ToolSchema, check_tool_choice
-from course_lib.messages.build import assistant, system
-from course_lib.messages.errors import BrokenPairingError, ContextOverflowError
+from course_lib.messages.builders import assistant, system
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
+from course_lib.messages.validation import BrokenPairingError, ContextOverflowError
 from course_lib.teaching.reader import read_and_report
-from course_lib.techniques.summary import extract_summary
+from course_lib.techniques.compaction import extract_summary
 from course_lib.techniques.tokens import count_tokens, message_tokens
 
 Behaviour = Callable[[History], Message]

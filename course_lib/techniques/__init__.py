@@ -1,4 +1,4 @@
-"""One small file for each technique. None of these functions changes its input."""
+"""The techniques, in about one module for each chapter. No function here changes its input."""
 
 import pkgutil
 from functools import cache

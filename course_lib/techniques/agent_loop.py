@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from course_lib.messages.read import calls_of
 from course_lib.messages.types import History, Message, ToolCall
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 
 AskModel = Callable[[History], Message]
 RunTool = Callable[[ToolCall], Message]

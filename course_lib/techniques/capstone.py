@@ -1,10 +1,10 @@
 """One good answer to the capstone (chapter 15). Design your own before you read it."""
 
-from course_lib.messages.build import user
-from course_lib.messages.groups import split_groups
+from course_lib.messages.builders import user
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.tokens import count_tokens
 
 

@@ -2,8 +2,8 @@
 
 from course_lib.messages.read import text_of
 from course_lib.messages.types import Message, SubAgent
-from course_lib.messages.validate import check_counts, check_text
-from course_lib.techniques.clipping import clip_middle
+from course_lib.messages.validation import check_counts, check_text
+from course_lib.techniques.truncation import clip_middle
 
 
 def delegate(call_id: str, brief: str, subagent: SubAgent, max_chars: int = 2_000) -> Message:

@@ -1,15 +1,14 @@
 """One good answer to the final project (chapter 18). Design your own before you read it."""
 
-from course_lib.messages.build import user
-from course_lib.messages.groups import split_groups
-from course_lib.messages.labels import COMPACTED, is_summary
+from course_lib.messages.builders import user
+from course_lib.messages.labels import COMPACTED, is_request, is_summary
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.needs import argument_values, lines_in, names_in, readable_text
-from course_lib.techniques.squeezing import squeeze
-from course_lib.techniques.tokens import count_tokens, estimate_tokens
-from course_lib.techniques.user_words import protected_words
+from course_lib.techniques.tokens import count_tokens, estimate_tokens, message_tokens
+from course_lib.techniques.truncation import squeeze
 
 
 def real_policy(messages: History, budget: int) -> History:
@@ -83,3 +82,20 @@ def real_policy(messages: History, budget: int) -> History:
     note = user(COMPACTED + "\n".join(reversed(pieces)))
     return [*opening, note, *passages, *words, *tail]
     ### END SOLUTION
+
+
+def protected_words(messages: History, budget: int) -> History:
+    """The user's newest messages, as many in a row as fit in a tenth of the budget, oldest first.
+
+    A note that starts with `COMPACTED` has the user's role, but is not the user's words.
+    """
+    check_messages(messages)
+    check_counts(budget=budget)
+    kept: History = []
+    room = budget / 10
+    for message in filter(is_request, reversed(messages)):
+        room -= message_tokens(message)
+        if room < 0:
+            break
+        kept.append(message)
+    return kept[::-1]

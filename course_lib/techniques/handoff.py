@@ -1,14 +1,45 @@
-"""Asking an agent for a handoff note, and rebuilding its history with that note (chapter 09)."""
+"""Compaction that keeps what the user asked, and the handoff note (chapter 09)."""
 
-from course_lib.messages.build import user
-from course_lib.messages.errors import BrokenPairingError, ContextOverflowError
-from course_lib.messages.groups import leading_instructions
+from collections.abc import Callable, Iterator
+
+from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED, as_record, is_summary
-from course_lib.messages.pairing import pairing_errors
-from course_lib.messages.types import INSTRUCTION_ROLES, History, Summarizer
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.pairing import leading_instructions, pairing_errors, split_groups
+from course_lib.messages.read import REASONING_FIELDS, calls_of, text_of
+from course_lib.messages.types import INSTRUCTION_ROLES, History, Message, Summarizer
+from course_lib.messages.validation import (
+    BrokenPairingError,
+    ContextOverflowError,
+    check_counts,
+    check_messages,
+)
 from course_lib.techniques.compaction import CompactResult
-from course_lib.techniques.fitting import fit_to_budget
+from course_lib.techniques.sizes import OTHER_FIELDS
+from course_lib.techniques.tokens import count_tokens, message_tokens
+from course_lib.techniques.truncation import SHORTEST, clip_middle, squeeze
+from course_lib.techniques.window import TrimResult, fit_to_budget
+
+
+def compact_turns(messages: History, keep_tokens: int = 20_000) -> TrimResult:
+    """Keep the newest whole groups that fit in `keep_tokens`, and every older instruction."""
+    check_messages(messages)
+    check_counts(keep_tokens=keep_tokens)
+    ### BEGIN SOLUTION
+    total = tail_start = len(messages)
+    used = 0
+    for position in reversed(range(total)):
+        used += count_tokens([messages[position]])
+        if messages[position]["role"] == "tool":
+            continue  # A cut here would separate a result from its call.
+        if used > keep_tokens and tail_start < total:
+            break  # This group does not fit, and it is not the newest one.
+        tail_start = position
+
+    older = messages[:tail_start]
+    instructions = [m for m in older if m["role"] in ("system", "developer", "user")]
+    return TrimResult([*instructions, *messages[tail_start:]], len(older) - len(instructions))
+    ### END SOLUTION
+
 
 HANDOFF_PROMPT = """\
 Stop here and call no tool. Write a handoff note for an agent that will carry on
@@ -58,3 +89,78 @@ def hand_off(
         return CompactResult(list(messages), 0, False)
     note = user(COMPACTED + as_record(summary))
     return CompactResult([*head, *kept, note, *recent], cut - len(kept), True)
+
+
+Count = Callable[[Message], int]
+
+
+def split_to_fit(
+    messages: History, max_tokens: int, count: Count = message_tokens
+) -> list[History]:
+    """Runs of whole groups, each within `max_tokens`. A group too large alone is shortened."""
+    return [piece for piece, _ in pieces_of(messages, max_tokens, count)]
+
+
+def pieces_of(messages: History, max_tokens: int, count: Count) -> list[tuple[History, int]]:
+    """Each piece, and how many of `messages` have been dealt with once it is read."""
+    check_counts(max_tokens=max_tokens)
+    pieces: list[tuple[History, int]] = []
+    used = done = 0
+    for group in split_groups(messages):
+        for part in _parts_that_fit(group, max_tokens, count):
+            size = sum(map(count, part))
+            if not pieces or used + size > max_tokens:
+                pieces.append(([], done))
+                used = 0
+            pieces[-1][0].extend(part)
+            used += size
+        done += len(group)
+        pieces[-1] = pieces[-1][0], done
+    return pieces
+
+
+def _parts_that_fit(group: History, max_tokens: int, count: Count) -> Iterator[History]:
+    """The group itself if it fits. Else its words alone, clipped, and at worst call by call."""
+    if sum(map(count, group)) <= max_tokens:
+        yield group
+        return
+    caller, *results = group = list(map(_words_only, group))
+    squeezed = squeeze(group, max_tokens, count)
+    if sum(map(count, squeezed)) <= max_tokens or len(calls_of(caller)) < 2:
+        yield squeezed
+        return
+    for call in calls_of(caller):
+        answer = [m for m in results if m.get("tool_call_id") == call["id"]][:1]
+        yield squeeze([{**caller, "tool_calls": [call]}, *answer], max_tokens, count)
+
+
+def _words_only(message: Message) -> Message:
+    """A summary needs neither images nor reasoning. DeepSeek demands the field, so a bit stays."""
+    bulky = (*OTHER_FIELDS, "images", "responses", "anthropic")
+    words = {key: value for key, value in message.items() if key not in bulky}
+    if isinstance(message.get("content"), list):
+        words["content"] = text_of(message) or "(no text)"
+    for name in REASONING_FIELDS:
+        if isinstance(message.get(name), str):
+            words[name] = clip_middle(message[name], SHORTEST)
+    return words
+
+
+def summarize_in_pieces(messages: History, summarize: Summarizer, max_tokens: int) -> str:
+    """Give `summarize` at most `max_tokens` at a time: the summary so far, then the next piece.
+
+    A quarter of the room is for the summary so far, which is clipped if it outgrows that. If any
+    summary is blank, so is the result, because it would not cover the whole history.
+    """
+    check_messages(messages)
+    check_counts(max_tokens=max_tokens)
+    if count_tokens(messages) <= max_tokens:
+        return summarize(list(messages))
+    allowance = max_tokens // 4
+    so_far: History = []
+    for piece in split_to_fit(messages, max_tokens - allowance):
+        summary = summarize(so_far + piece)
+        if not summary.strip():
+            break
+        so_far = squeeze([user(COMPACTED + summary)], allowance)
+    return summary

@@ -1,10 +1,14 @@
-"""Replacing old tool results with a line that says what was there (chapter 08)."""
+"""Replacing old or repeated tool results with a short placeholder (chapter 08)."""
 
+import json
+from collections.abc import Collection
 from typing import NamedTuple
 
-from course_lib.messages.read import call_name, calls_of, text_of
-from course_lib.messages.types import History
-from course_lib.messages.validate import check_messages
+from course_lib.messages.labels import SPILLED
+from course_lib.messages.pairing import split_groups
+from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
+from course_lib.messages.types import History, ToolCall
+from course_lib.messages.validation import check_messages
 
 
 class MaskResult(NamedTuple):
@@ -34,3 +38,42 @@ def mask_tool_results(messages: History, keep_last: int = 3) -> MaskResult:
         view.append(message)
     return MaskResult(view, masked)
     ### END SOLUTION
+
+
+REPEATED = "[Cleared: see the later call]"
+
+
+def mask_repeats(messages: History, readers: Collection[str] = ("read_file",)) -> MaskResult:
+    """Clear a result if the same call is made in a later group.
+
+    For a tool in `readers`, the newer result replaces the older one. Any other tool may have done
+    something else the second time, so its older result is cleared only if the content is the same.
+    """
+    if isinstance(readers, str):
+        raise TypeError(f"readers must be a collection of names, such as [{readers!r}]")
+    later: set[tuple[str, str, str]] = set()
+    view, masked = [], 0
+    for group in reversed(split_groups(messages)):
+        calls = {call["id"]: call for call in calls_of(group[0])}
+        keys = []
+        for message in reversed(group):
+            if call := calls.get(message.get("tool_call_id")):
+                name, text = call_name(call), text_of(message)
+                content = "" if name in readers else repr(message.get("content"))
+                key = (name, _arguments(call), content)
+                if key in later and len(text) > len(REPEATED):
+                    message = {**message, "content": REPEATED}
+                    masked += 1
+                elif not text.startswith(("Error", "[Cleared", SPILLED)):
+                    keys.append(key)  # Only a whole result can stand in for an older one.
+            view.append(message)
+        later.update(keys)
+    return MaskResult(view[::-1], masked)
+
+
+def _arguments(call: ToolCall) -> str:
+    """The same arguments in another order, or with other spacing, make the same call."""
+    try:
+        return json.dumps(json.loads(call_arguments(call)), sort_keys=True)
+    except (ValueError, RecursionError):
+        return call_arguments(call)

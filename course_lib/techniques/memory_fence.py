@@ -2,7 +2,7 @@
 
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_messages, check_text
+from course_lib.messages.validation import check_messages, check_text
 
 
 def inject_memory(messages: History, recalled: str) -> History:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from course_lib.messages.read import call_arguments, calls_of, text_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 
 MIN_LINE = 30
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from course_lib.messages.types import History, Summarizer
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.compaction import compact_history
 from course_lib.techniques.truncation import truncate
 from course_lib.techniques.window import trim_history

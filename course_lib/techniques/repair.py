@@ -1,9 +1,9 @@
 """Making a damaged history fit to send (chapter 13)."""
 
-from course_lib.messages.build import result
+from course_lib.messages.builders import result
 from course_lib.messages.read import calls_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 
 
 def repair_pairing(messages: History) -> History:

@@ -4,9 +4,9 @@ import json
 import re
 from functools import lru_cache
 
-from course_lib.messages.build import system
+from course_lib.messages.builders import system
 from course_lib.messages.types import ToolSchema
-from course_lib.messages.validate import check_counts, check_text
+from course_lib.messages.validation import check_counts, check_text
 from course_lib.techniques.tokens import message_tokens
 
 # Words that say nothing about which tool is wanted.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from course_lib.messages.labels import kind_of
 from course_lib.messages.read import call_name, calls_of, text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.needs import argument_values, lines_in, names_in, readable_text
 
 NAMES_SHARE = 0.75  # Names are small, so they may claim this much of the room before passages do.

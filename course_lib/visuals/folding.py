@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from course_lib.agent.loop import Run
 from course_lib.messages.read import text_of
-from course_lib.techniques.nudging import NUDGE
+from course_lib.techniques.folding import NUDGE
 from course_lib.visuals.figure import Chart, new_figure, style_axes
 from course_lib.visuals.palette import BLUE, INK, SKY, VERMILION
 

@@ -23,7 +23,7 @@ from course_lib import (
 )
 from course_lib.agent.clients import AnthropicModel, OpenAIModel
 from course_lib.agent.summarizer import ModelSummarizer
-from course_lib.techniques.breakpoints import place_breakpoints
+from course_lib.techniques.caching import place_breakpoints
 from tests.clients.loopback import failure, reply
 
 TOOLS = [{"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}]

@@ -23,9 +23,14 @@ from course_lib import (
 from course_lib.engine.fold_worker import FoldWorker
 from course_lib.engine.folding import FoldingPolicy
 from course_lib.teaching.lessons.folding import fold_when_nudged, run_folding
-from course_lib.techniques.finished_work import finished_ranges
-from course_lib.techniques.folds import apply_folds, fingerprint, make_fold
-from course_lib.techniques.nudging import NUDGE, add_nudge
+from course_lib.techniques.folding import (
+    NUDGE,
+    add_nudge,
+    apply_folds,
+    fingerprint,
+    finished_ranges,
+    make_fold,
+)
 from course_lib.visuals.folding import nudge_chart
 
 TASK = reading_task([2_000] * 20, {n: f"KEY{n:02} = {n}" for n in range(1, 21)})

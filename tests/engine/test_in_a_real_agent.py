@@ -37,8 +37,7 @@ from course_lib import (
     user,
     whole_tokens,
 )
-from course_lib.messages.parts import has_images
-from course_lib.messages.thinking import has_thinking
+from course_lib.messages.read import has_images, has_thinking
 from tests.engine.shapes import START, Recording, image, long_run, picture, requests, step
 from tests.engine.test_thinking import invalid, reply
 

@@ -6,8 +6,8 @@ import pytest
 
 from course_lib import ContextEngine, call, count_tokens, result, system, user
 from course_lib.formats.anthropic import to_anthropic
-from course_lib.messages.thinking import has_thinking, without_thinking
-from course_lib.techniques.squeezing import squeeze
+from course_lib.messages.read import has_thinking, without_thinking
+from course_lib.techniques.truncation import squeeze
 
 
 def signature(before):

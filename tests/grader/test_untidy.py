@@ -137,7 +137,7 @@ def test_no_shell_line_runs_even_without_confinement(grader, tmp_path):
 @pytest.mark.parametrize(
     "code",
     [
-        "from course_lib.techniques.calibration import weighted_estimate\n"
+        "from course_lib.teaching.calibration import weighted_estimate\n"
         "def estimate_tokens(text): return weighted_estimate(text, {'other': 0.25})",
         "import course_lib as cl\n"
         "def estimate_tokens(text): return cl.count_tokens([cl.user(text)])",
@@ -167,7 +167,7 @@ def test_every_name_of_the_library_imports(grader):
     imports = (
         f"from course_lib import {', '.join(sorted(set(course_lib.__all__) - set(TRIM.spellings)))}"
     )
-    modules = "import course_lib.visuals.strip, course_lib.engine.memory, course_lib.agent.clients"
+    modules = "import course_lib.visuals.strip, course_lib.memory, course_lib.agent.clients"
     lines = f"\n    {imports}\n    {modules}\n    check_messages(messages)"
     code = SOLUTION.replace("\n    check_messages(messages)", lines)
     assert code != SOLUTION and grade(grader, code, hidden=False).passed

@@ -4,7 +4,7 @@ import pytest
 
 from course_lib import RequestRefusedError, assistant, system, user
 from course_lib.accounting.cache import BreakpointCache
-from course_lib.techniques.breakpoints import breakpoints_in, place_breakpoints
+from course_lib.techniques.caching import breakpoints_in, place_breakpoints
 
 # Ten tokens each.
 CHAT = [system("s" * 40), *((user, assistant)[n % 2](f"{n:40}") for n in range(30))]

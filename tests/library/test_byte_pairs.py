@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib.techniques.byte_pairs import apply_merges, learn_merges
+from course_lib.techniques.tokens import apply_merges, learn_merges
 from course_lib.visuals.tokens import draw_tokens
 
 

@@ -24,9 +24,14 @@ from course_lib import (
 from course_lib.agent.summarizer import ModelSummarizer
 from course_lib.agent.write_back import write_back
 from course_lib.engine.guards import SummaryFailedError
-from course_lib.techniques.handoff import HANDOFF_PROMPT, hand_off, handoff_request
-from course_lib.techniques.pieces import split_to_fit, summarize_in_pieces
-from course_lib.techniques.turns import compact_turns
+from course_lib.techniques.handoff import (
+    HANDOFF_PROMPT,
+    compact_turns,
+    hand_off,
+    handoff_request,
+    split_to_fit,
+    summarize_in_pieces,
+)
 
 RULES, FIRST, SECOND = system("Be brief."), user("Use UTC."), user("Read a.txt to d.txt.")
 NEWEST = [call("c"), result("c")]

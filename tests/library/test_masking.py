@@ -15,7 +15,7 @@ from course_lib import (
 )
 from course_lib.accounting.replay import replay
 from course_lib.teaching.lessons.comparer import run_comparison
-from course_lib.techniques.repeats import REPEATED, mask_repeats
+from course_lib.techniques.masking import REPEATED, mask_repeats
 
 OLD, NEW = "old text " * 10, "new text " * 10
 

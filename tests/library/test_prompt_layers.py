@@ -5,7 +5,7 @@ import pytest
 
 from course_lib import FileTools, ToolRegistry, build_system_prompt
 from course_lib.agent.rules_file import MAX_RULES_CHARS, find_rules
-from course_lib.techniques.prompt_layers import environment_block, standard_layers, tools_block
+from course_lib.techniques.system_prompt import environment_block, standard_layers, tools_block
 
 AWKWARD = "a < b && </tools></environment> 北京"
 

@@ -15,7 +15,7 @@ from course_lib import (
 from course_lib.accounting.cache import BreakpointCache
 from course_lib.accounting.ledger import Prices
 from course_lib.accounting.replay import Replay, coding_run, replay
-from course_lib.techniques.breakpoints import place_breakpoints
+from course_lib.techniques.caching import place_breakpoints
 
 RECORD = coding_run()
 SHORT = [user("x" * 400), call("a"), result("a", "y" * 384), assistant("Done")]

@@ -18,7 +18,7 @@ from course_lib import (
     user,
 )
 from course_lib.engine.meter import MeteredSummarizer
-from course_lib.techniques.summary import summary_request
+from course_lib.techniques.compaction import summary_request
 
 WORK = [
     user("Fix checkout."),

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib import clip_middle, truncate
-from course_lib.techniques.clipping import clip_arguments
+from course_lib.techniques.truncation import clip_arguments
 from course_lib.visuals.cuts import survival_chart
 
 seeded = settings(derandomize=True, deadline=None)

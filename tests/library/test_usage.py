@@ -9,7 +9,7 @@ from course_lib.engine.budget import Budget
 from course_lib.engine.calibrator import Calibrator
 from course_lib.engine.meter import MeteredSummarizer
 from course_lib.messages.usage import read_usage
-from course_lib.techniques.sizing import context_tokens
+from course_lib.techniques.sizes import context_tokens
 
 REQUESTS = Path(__file__).resolve().parents[3] / "shared" / "data" / "requests"
 CHAT = [user("Go."), assistant("Gone.")]

@@ -5,8 +5,8 @@ import pytest
 
 from course_lib import ContextEngine, assistant, call, pairing_errors, result, system, user
 from course_lib.formats.anthropic import from_anthropic, to_anthropic
-from course_lib.messages.errors import MessageError
-from course_lib.techniques.breakpoints import place_breakpoints
+from course_lib.messages.validation import MessageError
+from course_lib.techniques.caching import place_breakpoints
 from tests.transcripts.recorded import exchanges, needs_recordings
 
 MARK = {"type": "ephemeral"}

@@ -10,7 +10,7 @@ from course_lib.accounting.traces.trace import NUMBERED, Entry, Trace
 from course_lib.formats.transcript import Request
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import ROLES, History, Message, ToolCall
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 from course_lib.techniques.needs import MIN_LINE, WORD, names_in
 from course_lib.techniques.tokens import estimate_tokens
 

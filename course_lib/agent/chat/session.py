@@ -13,10 +13,10 @@ from course_lib.agent.summarizer import ModelSummarizer
 from course_lib.engine.budget import input_budget
 from course_lib.engine.context_engine import View
 from course_lib.locks import LockedError
-from course_lib.messages.errors import RequestRefusedError
 from course_lib.messages.types import History, Summarizer
 from course_lib.messages.usage import Usage
-from course_lib.techniques.summary import extract_summary
+from course_lib.messages.validation import RequestRefusedError
+from course_lib.techniques.compaction import extract_summary
 from course_lib.techniques.tokens import count_tokens
 
 MIN_WINDOW = 1_000

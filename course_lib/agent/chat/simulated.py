@@ -2,12 +2,12 @@
 
 import re
 
-from course_lib.messages.build import assistant, tool_call, user
+from course_lib.messages.builders import assistant, tool_call, user
 from course_lib.messages.labels import is_request, is_summary
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message, ToolCall
 from course_lib.teaching.reader import read_and_report
-from course_lib.techniques.clipping import clip_middle
+from course_lib.techniques.truncation import clip_middle
 
 INTRODUCTION = """\
 I am a simulated model, not a language model. I understand only these:

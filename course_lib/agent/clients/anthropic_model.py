@@ -7,7 +7,7 @@ from course_lib.agent.clients.base import SDKModel
 from course_lib.agent.model import ToolChoice, ToolSchema
 from course_lib.formats.anthropic import from_anthropic, to_anthropic
 from course_lib.messages.types import History, Message
-from course_lib.techniques.breakpoints import breakpoints_in, place_breakpoints
+from course_lib.techniques.caching import breakpoints_in, place_breakpoints
 
 _MAX_TOKENS = 4_096  # This API has no default of its own.
 

@@ -15,12 +15,11 @@ from course_lib.agent.clients.errors import (
 )
 from course_lib.agent.clients.silent_cut import check_nothing_was_cut
 from course_lib.agent.model import CutOffReply, Reply, ToolChoice, ToolSchema, check_tool_choice
-from course_lib.messages.alternating import alternate_roles
-from course_lib.messages.parts import has_provider_summary
-from course_lib.messages.read import calls_of, text_of
+from course_lib.messages.pairing import alternate_roles
+from course_lib.messages.read import calls_of, has_provider_summary, text_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage, read_usage
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 from course_lib.techniques.tokens import count_tokens, message_tokens
 
 

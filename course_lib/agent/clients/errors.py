@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from course_lib.messages.errors import (
+from course_lib.messages.validation import (
     BrokenPairingError,
     ContextOverflowError,
     RequestRefusedError,

@@ -6,8 +6,7 @@ from typing import Any
 
 from course_lib.agent.clients.base import SDKModel
 from course_lib.agent.model import ToolChoice, ToolSchema
-from course_lib.messages.read import call_arguments, call_name, calls_of
-from course_lib.messages.thinking import without_thinking
+from course_lib.messages.read import call_arguments, call_name, calls_of, without_thinking
 from course_lib.messages.types import History, Message, ToolCall
 
 # Servers that give these want them back. OpenAI itself neither gives nor takes them.

@@ -6,10 +6,10 @@ count that it reports is what was left. That may be far below its window, so it 
 
 import re
 
-from course_lib.messages.errors import ContextOverflowError
 from course_lib.messages.read import call_arguments, calls_of, text_of
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
+from course_lib.messages.validation import ContextOverflowError
 from course_lib.techniques.tokens import count_tokens
 
 # A word, a number or up to four Chinese characters: each costs at least a token. The usual

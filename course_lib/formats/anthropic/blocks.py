@@ -6,8 +6,7 @@ from base64 import b64encode
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from course_lib.messages.read import call_arguments
-from course_lib.messages.thinking import is_thinking
+from course_lib.messages.read import call_arguments, is_thinking
 from course_lib.messages.types import ToolCall
 
 Block = dict[str, Any]

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from course_lib.formats.anthropic.blocks import NOTE, Block, well_formed, without
-from course_lib.messages.errors import MessageError
 from course_lib.messages.read import calls_of
 from course_lib.messages.types import History, Message, ToolCall
+from course_lib.messages.validation import MessageError
 
 
 def from_anthropic(messages: list[Message], system: str | list[Block] | None = None) -> History:

@@ -14,7 +14,7 @@ from course_lib.formats.anthropic.blocks import (
 )
 from course_lib.messages.read import call_name, calls_of
 from course_lib.messages.types import INSTRUCTION_ROLES, History, Message, ToolCall
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 
 EMPTY = "[empty]"
 

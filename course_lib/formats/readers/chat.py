@@ -4,10 +4,9 @@ from course_lib.formats.readers import _api
 from course_lib.formats.remarks import Remarks
 from course_lib.formats.source import Json, Reader, Source
 from course_lib.formats.transcript import Breach, Transcript
-from course_lib.messages.errors import MessageError
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import call_name, calls_of
-from course_lib.messages.validate import check_message
+from course_lib.messages.validation import MessageError, check_message
 
 
 def has_calls(source: Source) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 from course_lib.formats.builder import Builder
 from course_lib.formats.source import Json, Reader, Source, count, money, obj, seconds, seq, text
 from course_lib.formats.transcript import Request, Transcript
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED
 from course_lib.messages.usage import Usage
 

@@ -17,9 +17,9 @@ from course_lib.formats.responses.items import (
     is_message,
     is_output,
 )
-from course_lib.messages.errors import MessageError
 from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import History, Message, ToolCall
+from course_lib.messages.validation import MessageError
 
 
 def from_responses(items: Sequence[Any] | str, instructions: str | None = None) -> History:

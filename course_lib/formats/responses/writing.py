@@ -6,7 +6,7 @@ from typing import Any
 from course_lib.formats.responses.items import ARGUMENTS, NAMED_CALLS, NOTE, Item
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message, ToolCall
-from course_lib.messages.validate import check_messages
+from course_lib.messages.validation import check_messages
 
 # One grey pixel. The output of a computer call must be a picture, even once it has been cleared.
 _BLANK = (

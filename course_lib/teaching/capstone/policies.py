@@ -1,17 +1,14 @@
 """The course's techniques, each by itself, as capstone policies."""
 
 from course_lib.engine.context_engine import ContextEngine
-from course_lib.messages.groups import split_groups
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.scoring import BudgetPolicy, must_stay_whole
-from course_lib.techniques.compaction import compact_history
-from course_lib.techniques.fitting import fit_to_budget
+from course_lib.techniques.compaction import compact_history, extract_summary
 from course_lib.techniques.masking import mask_tool_results
-from course_lib.techniques.squeezing import squeeze
-from course_lib.techniques.summary import extract_summary
 from course_lib.techniques.tokens import count_tokens
-from course_lib.techniques.truncation import truncate
-from course_lib.techniques.window import trim_history
+from course_lib.techniques.truncation import squeeze, truncate
+from course_lib.techniques.window import fit_to_budget, trim_history
 
 
 def do_nothing(messages: History, budget: int) -> History:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
-from course_lib.messages.build import assistant, result, tool_call
-from course_lib.messages.errors import ContextOverflowError, MessageError
+from course_lib.messages.builders import assistant, result, tool_call
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import History
+from course_lib.messages.validation import ContextOverflowError, MessageError
 from course_lib.teaching.capstone.scenarios import SCENARIOS, make_scenario
 from course_lib.teaching.capstone.script import Script, Task
-from course_lib.techniques.facts import facts_in
+from course_lib.techniques.compaction import facts_in
 from course_lib.techniques.tokens import message_tokens
 
 BudgetPolicy = Callable[[History, int], History]

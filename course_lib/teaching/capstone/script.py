@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from course_lib.messages.build import assistant, result, system, tool_call, user
+from course_lib.messages.builders import assistant, result, system, tool_call, user
 from course_lib.messages.types import History
 
 RECENT_FILES = 4

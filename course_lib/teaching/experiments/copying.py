@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from course_lib.accounting.loss import Need, find_needs
 from course_lib.formats import read_transcripts
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History
 from course_lib.teaching.experiments.results import append_results, load_results, note_setup, select

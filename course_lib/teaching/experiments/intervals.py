@@ -4,7 +4,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 _Z = NormalDist().inv_cdf(0.975)
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from course_lib.messages.build import user
+from course_lib.messages.builders import user
 from course_lib.messages.read import as_transcript
 from course_lib.teaching.experiments.recall import POSITIONS, haystack
 from course_lib.teaching.experiments.results import Row
 from course_lib.teaching.experiments.small_model import SmallModel
 from course_lib.teaching.experiments.summaries import JOBS
 from course_lib.teaching.samples import load_samples
-from course_lib.techniques.summary import SUMMARY_PROMPT, summary_request
+from course_lib.techniques.compaction import SUMMARY_PROMPT, summary_request
 
 TEXT_TOKENS = 256
 MAP_TOKENS = 14

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 
 class Shape(NamedTuple):

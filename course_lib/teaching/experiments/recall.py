@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from course_lib.messages.build import system, user
+from course_lib.messages.builders import system, user
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 
 POSITIONS = (0, 25, 50, 75, 100)
 Verdict = Literal["right", "another fact", "neither"]

@@ -5,7 +5,7 @@ The histories were written for this course by a language model.
 
 from typing import NamedTuple
 
-from course_lib.messages.build import assistant, result, tool_call, user
+from course_lib.messages.builders import assistant, result, tool_call, user
 from course_lib.messages.types import History
 
 

@@ -7,13 +7,13 @@ from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.policy import Policy
 from course_lib.engine.task_state import TaskState
-from course_lib.messages.build import assistant, tool_call
+from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.read import as_transcript, call_name, calls_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.reader import read_and_report
 from course_lib.teaching.scenarios import SYSTEM_PROMPT, filler
 from course_lib.teaching.simulated import SimulatedModel
-from course_lib.techniques.facts import facts_in
+from course_lib.techniques.compaction import facts_in
 
 RULES = (
     "Keep your answers short.",

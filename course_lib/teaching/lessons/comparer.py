@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from course_lib.agent.loop import Run
 from course_lib.engine.policy import Policy
-from course_lib.messages.build import assistant, tool_call
-from course_lib.messages.groups import split_groups
+from course_lib.messages.builders import assistant, tool_call
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import call_arguments, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.scenarios import Scenario, filler

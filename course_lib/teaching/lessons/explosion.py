@@ -7,8 +7,8 @@ from course_lib.engine.policy import Policy
 from course_lib.messages.types import History
 from course_lib.teaching.scenarios import Scenario, reading_task
 from course_lib.teaching.simulated import SimulatedModel
+from course_lib.techniques.compaction import extract_summary
 from course_lib.techniques.pipeline import ManageResult, manage_context
-from course_lib.techniques.summary import extract_summary
 
 MAX_ROUNDS = 200
 MAX_FILE_CHARS = 250_000

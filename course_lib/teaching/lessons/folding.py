@@ -7,13 +7,13 @@ from course_lib.agent.loop import Agent, Run
 from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.folding import FoldingPolicy
-from course_lib.messages.build import assistant, tool_call
+from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.read import call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.reader import read_and_report
 from course_lib.teaching.scenarios import Scenario
 from course_lib.teaching.simulated import Behaviour, SimulatedModel
-from course_lib.techniques.nudging import NUDGE
+from course_lib.techniques.folding import NUDGE
 
 _TOOL = FoldingPolicy.compact_context.__name__
 _NUDGED = re.compile(r"(\d+)".join(map(re.escape, NUDGE.split("{percent}"))) + r"\Z")

@@ -4,7 +4,7 @@ import re
 
 from course_lib.agent.loop import Agent
 from course_lib.agent.tools import ToolRegistry
-from course_lib.messages.build import assistant, tool_call
+from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.simulated import SimulatedModel

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from course_lib.messages.build import assistant, call, result, system, tool_call, user
+from course_lib.messages.builders import assistant, call, result, system, tool_call, user
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.scenarios import filler
 from course_lib.teaching.simulated import Behaviour
-from course_lib.techniques.facts import facts_in
+from course_lib.techniques.compaction import facts_in
 
 
 def new_folder() -> Path:

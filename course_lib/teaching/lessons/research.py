@@ -12,10 +12,10 @@ from course_lib.agent.notes import Notes
 from course_lib.agent.subagents import SubAgents
 from course_lib.agent.tools import Tool, ToolRegistry
 from course_lib.engine.policy import Policy
-from course_lib.messages.build import result, user
+from course_lib.messages.builders import result, user
 from course_lib.messages.read import as_transcript
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import check_counts
 from course_lib.teaching.lessons.researchers import hand_out, read_inline, take_notes
 from course_lib.teaching.scenarios import SYSTEM_PROMPT, Scenario, filler
 from course_lib.teaching.simulated import Behaviour, SimulatedModel

@@ -7,11 +7,11 @@ behaviour, each decides from the request alone.
 import json
 import re
 
-from course_lib.messages.build import assistant, tool_call, user
+from course_lib.messages.builders import assistant, tool_call, user
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.teaching.reader import LOST, read_and_report
-from course_lib.techniques.facts import facts_in
+from course_lib.techniques.compaction import facts_in
 
 _TOPIC = re.compile(r"^(Read (.+)\. Then report (.+)\.)$", re.MULTILINE)
 

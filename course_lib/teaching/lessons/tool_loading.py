@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from course_lib.accounting.replay import Replay, replay
-from course_lib.messages.build import assistant, result, system, tool_call
+from course_lib.messages.builders import assistant, result, system, tool_call
 from course_lib.messages.types import History, ToolSchema
 
 FIND_TOOLS: ToolSchema = {

@@ -6,12 +6,11 @@ from pathlib import Path
 from random import Random
 
 from course_lib.accounting.traces import Trace, load_traces, read_traces
-from course_lib.messages.build import system, user
-from course_lib.messages.groups import leading_instructions
-from course_lib.messages.pairing import pairing_errors
+from course_lib.messages.builders import system, user
+from course_lib.messages.pairing import leading_instructions, pairing_errors
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.messages.validate import check_counts, check_messages
+from course_lib.messages.validation import check_counts, check_messages
 from course_lib.teaching.project.labels import Needs
 from course_lib.techniques.repair import repair_pairing
 from course_lib.techniques.tokens import count_tokens

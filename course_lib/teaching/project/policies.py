@@ -1,15 +1,15 @@
 """The policies that the final project is measured against. None protects the user's words."""
 
 from course_lib.engine.context_engine import ContextEngine
-from course_lib.messages.build import user
-from course_lib.messages.groups import split_groups
+from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.scoring import BudgetPolicy
-from course_lib.techniques.fitting import fit_to_budget
 from course_lib.techniques.needs import names_in, readable_text
-from course_lib.techniques.squeezing import squeeze
 from course_lib.techniques.tokens import count_tokens
+from course_lib.techniques.truncation import squeeze
+from course_lib.techniques.window import fit_to_budget
 
 
 def cut_to(share: float) -> BudgetPolicy:

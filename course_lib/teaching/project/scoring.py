@@ -9,19 +9,17 @@ from typing import NamedTuple
 from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
 from course_lib.accounting.loss import Need
-from course_lib.messages.errors import ContextOverflowError
-from course_lib.messages.groups import split_groups
-from course_lib.messages.plain import copy_of
-from course_lib.messages.read import call_name, calls_of, text_of
+from course_lib.messages.pairing import split_groups
+from course_lib.messages.read import call_name, calls_of, copy_of, text_of
 from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_counts
+from course_lib.messages.validation import ContextOverflowError, check_counts
 from course_lib.teaching.capstone.scoring import BudgetPolicy, fault_in
 from course_lib.teaching.project.jobs import Job
 from course_lib.teaching.project.labels import LABEL_LENGTH
 from course_lib.teaching.project.policies import halving
 from course_lib.teaching.project.standings import Standing
+from course_lib.techniques.final_project import protected_words
 from course_lib.techniques.tokens import message_tokens
-from course_lib.techniques.user_words import protected_words
 
 
 class Miss(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from course_lib.messages.groups import split_groups
+from course_lib.messages.pairing import split_groups
 from course_lib.messages.types import History
 from course_lib.techniques.pipeline import ManageResult
 from course_lib.techniques.tokens import count_tokens

@@ -1,4 +1,4 @@
-"""The step at the heart of a context engine (chapter 08)."""
+"""The main step of a context engine: from the last view to the next one (chapter 08)."""
 
 from collections.abc import Callable, Sequence
 

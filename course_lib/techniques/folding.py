@@ -2,11 +2,15 @@
 
 import hashlib
 import json
-from typing import NamedTuple, TypedDict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypedDict, get_args
 
-from course_lib.messages.read import calls_of
-from course_lib.messages.types import History, Message
-from course_lib.messages.validate import check_messages, check_text
+from course_lib.messages.builders import system, user
+from course_lib.messages.pairing import split_groups
+from course_lib.messages.read import calls_of, text_of
+from course_lib.messages.types import INSTRUCTION_ROLES, History, Message
+from course_lib.messages.validation import check_counts, check_messages, check_text
+from course_lib.techniques.tokens import count_tokens
 
 
 class Fold(TypedDict):
@@ -90,3 +94,58 @@ def apply_folds(messages: History, folds: list[Fold]) -> FoldResult:
         view[fold["start"] : fold["end"]] = [summary]
     return FoldResult(view, sorted(lapsed))
     ### END SOLUTION
+
+
+def finished_ranges(
+    messages: History,
+    folded: Iterable[tuple[int, int]] = (),
+    keep_last: int = 2,
+    min_tokens: int = 500,
+    max_tokens: int = 20_000,
+) -> list[tuple[int, int]]:
+    """The (start, end) of each run of tool work before the newest `keep_last` groups.
+
+    A run ends at anything else, such as the user's words, an answer or a range in `folded`, and
+    before a group that would take it over `max_tokens`. One under `min_tokens` is left out.
+    """
+    check_counts(keep_last=keep_last, min_tokens=min_tokens, max_tokens=max_tokens)
+    groups = split_groups(messages)
+    taken = {position for start, end in folded for position in range(start, end)}
+    runs: list[tuple[int, int, int]] = []
+    end = 0
+    for group in groups[: max(len(groups) - keep_last, 0)]:
+        start, end = end, end + len(group)
+        if not calls_of(group[0]) or not taken.isdisjoint(range(start, end)):
+            continue
+        size = count_tokens(group)
+        if runs and runs[-1][1] == start and runs[-1][2] + size <= max_tokens:
+            start, _, earlier = runs.pop()
+            size += earlier
+        runs.append((start, end, size))
+    return [(start, end) for start, end, size in runs if size >= min_tokens]
+
+
+NUDGE = "[Context is {percent}% full. Call compact_context when you finish a piece of work.]"
+NudgePlace = Literal["system prompt", "last message", "new message"]
+
+
+def add_nudge(messages: History, text: str, place: NudgePlace = "last message") -> History:
+    """A request with `text` at the end of the system prompt or last message, or after them all."""
+    check_messages(messages)
+    check_text(text=text)
+    if place not in get_args(NudgePlace):
+        raise ValueError(f"place must be one of {get_args(NudgePlace)}, got {place!r}")
+    if place == "system prompt":
+        if messages and messages[0]["role"] in INSTRUCTION_ROLES:
+            return [_extended(messages[0], text), *messages[1:]]
+        return [system(text), *messages]
+    # Added to the assistant's message, the nudge would read as the model's own words.
+    if place == "new message" or not messages or messages[-1]["role"] == "assistant":
+        return [*messages, user(text)]
+    return [*messages[:-1], _extended(messages[-1], text)]
+
+
+def _extended(message: Message, text: str) -> Message:
+    if isinstance(parts := message.get("content"), list):
+        return {**message, "content": [*parts, {"type": "text", "text": f"\n\n{text}"}]}
+    return {**message, "content": f"{text_of(message)}\n\n{text}"}
