@@ -36,9 +36,8 @@ build: setup
 
 book: setup
 	$(SYNC) --extra book
-	rm -rf _book && mkdir -p _book/source
-	cp -R notebooks exercises docs LICENSE _book/source/
-	cp README.md _book/source/index.md
+	rm -rf _book
+	$(BIN)/python docs/book/gather.py _book/source
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/book _book/source _book/html
 	@echo "Open _book/html/index.html"
 

@@ -23,10 +23,9 @@ def run_chapter(path: Path) -> NotebookNode:
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             data = output.get("data", {})
-            if WIDGET in data or "image/png" in data:
-                # The HTML holds a picture: a chart's second copy, or one for a widget.
-                data.pop(WIDGET, None)
-                data.pop("text/html", None)
+            data.pop(WIDGET, None)  # What stays is the widget's still picture, as HTML.
+            if "image/png" in data:
+                data.pop("text/html", None)  # A second copy of the chart.
     return notebook
 
 

@@ -9,6 +9,7 @@ from autograder.layout import content_root
 _FOR_STAFF = re.compile(
     r"(architecture|ci|classroom|instructor|own-material|platforms|reports|writing-.*)\.md"
 )
+_LINKED_FOLDERS = ("notebooks/", "exercises/", "course_lib/")  # See source_pages.py for the last.
 _LINK = re.compile(r"!?\[([^\]\n]*)\]\((?!\w+:|#)([^)#\s]+)[^)\s]*\)")
 
 
@@ -21,7 +22,7 @@ def manual_pages() -> dict[str, bytes]:
 
     def keep_or_unlink(link: re.Match[str]) -> str:
         target = posixpath.normpath(f"docs/{link[2]}")
-        is_there = target in pages or target.startswith(("notebooks/", "exercises/"))
+        is_there = target in pages or target.startswith(_LINKED_FOLDERS)
         return link[0] if is_there else link[1]
 
     return {name: _LINK.sub(keep_or_unlink, text).encode() for name, text in pages.items()}

@@ -9,6 +9,7 @@ from autograder.grading.private import SEED_FILE
 from autograder.layout import classroom_edition, content_root
 from autograder.learner.manual import manual_pages
 from autograder.learner.releases import take_releases
+from autograder.learner.source_pages import with_source_pages
 from autograder.learner.updates import Change, Outcome, update_files, update_notebook
 from course_lib.text_files import write_atomically
 
@@ -64,7 +65,7 @@ def update_workspace(
     that will be graded. It is moved into any other new version only with `carry`.
     """
     _check_target(folder)
-    changes = list(update_files(folder, manual_pages()))
+    changes: list[Change] = []
     notebooks = _course_files(["notebooks"])
     if not is_course(folder):  # A course's exercises are generated from its solutions.
         changes += [Change(p.as_posix(), Outcome.ADDED) for p in _add(folder, _settings(exchange))]
@@ -72,13 +73,15 @@ def update_workspace(
         changes += taken
         stock = _course_files(["exercises"])
         notebooks |= {path: data for path, data in stock.items() if path.parts[1] not in released}
-    beside = {p.as_posix(): notebooks.pop(p) for p in list(notebooks) if p.suffix != ".ipynb"}
-    for path, data in notebooks.items():
-        is_graded = path.parts[0] == "exercises" and classroom_edition() is not None
-        name, original = path.as_posix(), json.loads(data)
+    files = {path.as_posix(): data for path, data in notebooks.items()}
+    chapters = {name: data for name, data in files.items() if name.startswith("notebooks/")}
+    files |= with_source_pages(chapters | manual_pages())
+    for name in [name for name in files if name.endswith(".ipynb")]:
+        is_graded = name.startswith("exercises/") and classroom_edition() is not None
+        original = json.loads(files.pop(name))
         if change := update_notebook(folder, name, original, carry=carry or is_graded):
             changes.append(change)
-    return changes + list(update_files(folder, beside))
+    return changes + list(update_files(folder, files))
 
 
 def is_course(folder: Path) -> bool:

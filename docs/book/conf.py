@@ -3,12 +3,15 @@
 import base64
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from docutils import nodes
 from sphinx.search.en import SearchEnglish
 
+from autograder.learner import source_pages
 from autograder.learner.predictions import reveals
 
 project = html_title = "Context engineering"
@@ -19,13 +22,13 @@ html_theme = "sphinx_book_theme"
 html_theme_options = {"use_download_button": False, "navbar_persistent": []}
 html_static_path = ["static"]
 html_css_files = ["book.css"]
+html_js_files = ["book.js"]
 nb_execution_mode = "off"
 nb_code_prompt_show = "Made your prediction? Show the result"
 nb_code_prompt_hide = "Hide the result"
 myst_heading_anchors = 3
-exclude_patterns = ["**/.ipynb_checkpoints"]
 
-_PARTS = {"Chapters": "notebooks/*", "Exercises": "exercises/*/*", "Manual": "docs/*"}
+_PARTS = {"Chapters": "notebooks/*", "Exercises": "exercises/*/*", "Manual": "docs/*\nCHANGELOG"}
 _alt_texts: dict[str, str] = {}
 
 
@@ -45,6 +48,21 @@ def add_contents(_app: Any, name: str, source: list[str]) -> None:
     if name == "index":
         for caption, pages in _PARTS.items():
             source[0] += f"\n```{{toctree}}\n:caption: {caption}\n:glob:\n:hidden:\n{pages}\n```\n"
+
+
+def adapt_links(_app: Any, _name: str, source: list[str]) -> None:
+    """JupyterLab calls a heading `#Left-short`, and MyST calls it `#left-short`."""
+
+    def slug(link: re.Match[str]) -> str:
+        return link[1] + re.sub(r"[^\w-]", "", unquote(link[2]).lower())
+
+    source[0] = re.sub(r"(\]\([\w./-]*#)([^)\s]+)", slug, source[0])
+
+
+def prepare_source_page(_app: Any, name: str, source: list[str]) -> None:
+    """Only links lead to these pages. A search for a function's name must not show its solution."""
+    if name.startswith(f"{source_pages.FOLDER}/"):
+        source[0] = f"---\norphan: true\nnosearch: true\n---\n{source[0]}"
 
 
 def prepare_chapter(_app: Any, name: str, source: list[str]) -> None:
@@ -71,5 +89,7 @@ def restore_alt_texts(_app: Any, page: nodes.document) -> None:
 def setup(app: Any) -> None:
     app.add_search_language(SearchWithNumbers)
     app.connect("source-read", add_contents)
+    app.connect("source-read", adapt_links)
+    app.connect("source-read", prepare_source_page)
     app.connect("source-read", prepare_chapter)
     app.connect("doctree-read", restore_alt_texts)
