@@ -1,15 +1,15 @@
 """Remake the shipped traces from their sources, which course_lib/accounting/data/README.md lists.
 
-    python benchmarks/make_traces.py PI_LOG CLAUDE_CODE_LOG AIRLINE_RUNS FOLDER
+    python benchmarks/make_traces.py CODING_RUNS PI_LOG CLAUDE_CODE_LOG AIRLINE_RUNS FOLDER
 
-AIRLINE_RUNS has one run a line, with its Chat history under "messages".
+CODING_RUNS and AIRLINE_RUNS have one run a line, with its Chat history under "messages".
 """
 
 import argparse
 from pathlib import Path
 
 from course_lib import Trace, calls_of, make_trace, read_transcripts, split_groups, system, text_of
-from course_lib.accounting.traces import write_traces
+from course_lib.accounting.traces import SHIPPED, write_traces
 from course_lib.formats import Transcript
 
 
@@ -31,7 +31,7 @@ def without_aborted_work(run: Transcript) -> Trace:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("coding", "claude-code", "airline", "folder"):
+    for name in (*SHIPPED, "folder"):
         parser.add_argument(name, type=Path)
     paths = vars(parser.parse_args())
     folder = paths.pop("folder")
@@ -41,7 +41,7 @@ def main() -> None:
             traces = map(without_aborted_work, runs)
         else:
             traces = (make_trace(run.history, run.requests) for run in runs)
-        write_traces(folder / f"{name}.trace.jsonl", traces)
+        write_traces(folder / f"{name}.trace.jsonl.xz", traces)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,20 @@
-"""What each call of a recorded run needed, and where it could have found it (chapter 16)."""
+"""What a policy loses: the needs that a view lacks, and the words that it no longer holds."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from course_lib.messages.types import History
+from course_lib.messages.read import text_of
+from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
 from course_lib.messages.validation import check_messages
-from course_lib.techniques.needs import argument_values, names_in, parts_of, readable_text
+from course_lib.techniques.needs import (
+    argument_values,
+    missing_needs,
+    names_in,
+    parts_of,
+    readable_text,
+)
 from course_lib.techniques.tokens import message_tokens
 
 
@@ -24,6 +30,18 @@ class Need(NamedTuple):
         if "\n" in self.text:
             return "passage"
         return "name" if names_in(self.text) == [self.text] else "line"
+
+
+class Words(NamedTuple):
+    """How many characters someone `said`, and how many of them a view has `kept`."""
+
+    kept: int = 0
+    said: int = 0
+
+    @property
+    def share(self) -> float:
+        """1 if nothing was said, because then nothing was lost."""
+        return self.kept / self.said if self.said else 1.0
 
 
 def find_needs(record: History) -> dict[int, list[Need]]:
@@ -42,16 +60,20 @@ def find_needs(record: History) -> dict[int, list[Need]]:
     return needs
 
 
-def lacking(needs: Iterable[Need], view: History) -> list[Need]:
-    """The needs that the view does not hold."""
-    missing, texts = list(needs), []
-    for message in reversed(view):  # Most needs are recent, so most of the view is never read.
-        if not missing:
-            return []
-        texts.append(readable_text(message))
-        missing = [need for need in missing if need.text not in texts[-1]]
-    shown = "\n".join(reversed(texts))  # A passage may run on from one message to the next.
-    return [need for need in missing if need.text not in shown]
+def needs_not_in_view(reply: Message, needs: list[Need], view: History) -> list[Need]:
+    """Those of the reply's `needs` that the view lacks, as the graded `missing_needs` finds."""
+    # The needs are all that the reply copied from the record, so they can take its place. That
+    # saves searching the whole record again before every reply.
+    copied = [{"role": "user", "content": need.text} for need in needs]
+    missing = set(missing_needs(reply, copied, view))
+    return [need for need in needs if need.text in missing]
+
+
+def words_kept(record: History, view: History, role: str) -> Words:
+    """How much of one role's text the view holds. A message counts only if it is there whole."""
+    shown = "\n".join(map(readable_text, view))
+    said = [text_of(message) for message in record if message["role"] == role]
+    return Words(sum(len(text) for text in said if text in shown), sum(map(len, said)))
 
 
 def refetch_usage(missing: list[Need], record: History, request: Usage) -> Usage:

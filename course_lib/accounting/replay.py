@@ -1,31 +1,34 @@
 """Trying a policy on a finished run, with no model: what would it have cost, and lost?"""
 
-import csv
 import math
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from pathlib import Path
 
 from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
-from course_lib.accounting.loss import Need, find_needs, lacking, refetch_usage
+from course_lib.accounting.loss import (
+    Need,
+    Words,
+    find_needs,
+    needs_not_in_view,
+    refetch_usage,
+    words_kept,
+)
+from course_lib.accounting.traces import load_traces
 from course_lib.engine.policy import Policy, as_policy, view_of
-from course_lib.messages.builders import assistant, result, system, tool_call, user
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
 from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.tokens import message_tokens
-from course_lib.text_files import open_text
 
-_SIZES = Path(__file__).parent / "data" / "coding-run-sizes.csv"
 # Every token that is not read from the cache pays the price of a write, even in a short request.
 _PRICES = Prices(input=1.25)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Replay:
     """`usages` and `costs` have an entry for each request, and `costs` are for input alone.
 
@@ -34,14 +37,17 @@ class Replay:
 
     `missing` has the position of each reply whose calls copied something from earlier messages,
     with the needs that its view lacked. `refetch_cost` is what fetching those again would add.
+    `agent_words` and `user_words` say how much of their text the last view still held.
     """
 
-    usages: list[Usage] = field(repr=False)
-    costs: list[float] = field(repr=False)
-    invalid: int
-    oversized: int
+    usages: list[Usage] = field(default_factory=list, repr=False)
+    costs: list[float] = field(default_factory=list, repr=False)
+    invalid: int = 0
+    oversized: int = 0
     missing: dict[int, list[Need]] = field(default_factory=dict, repr=False)
     refetch_cost: float = field(default=0.0, repr=False)
+    agent_words: Words = field(default=Words(), repr=False)
+    user_words: Words = field(default=Words(), repr=False)
 
     @property
     def cost(self) -> float:
@@ -79,6 +85,42 @@ class Replay:
         return sum(usage.cached_tokens for usage in self.usages) / max(sum(self.sizes), 1)
 
 
+class Player:
+    """Asks a policy for one request after another, and counts each of them in `run`.
+
+    `replay` uses it for a recorded run. The capstone uses it for an agent whose next step depends
+    on the view.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        *,
+        limit: int = 50_000,
+        prices: Prices = _PRICES,
+        cache: PrefixCache | None = None,
+    ) -> None:
+        check_counts(limit=limit)
+        self.policy, self.limit = as_policy(policy), limit
+        self.prices = replace(prices, output=0)  # No policy changes what the replies cost.
+        self.cache = cache or PrefixCache()
+        self.run = Replay()
+
+    def send(self, record: History, output_tokens: int = 0) -> History:
+        """Bill the policy's view of `record`, tell the policy its usage, and return the view."""
+        view = view_of(self.policy(list(record)))
+        self.run.invalid += bool(pairing_errors(view))
+        read, written = self.cache.send(view)
+        # An automatic cache has counted the whole request already, unless it was too short.
+        counted = type(self.cache) is PrefixCache and read + written
+        usage = Usage(counted or sum(map(message_tokens, view)), output_tokens, read, written)
+        self.run.usages.append(usage)
+        self.run.costs.append(self.prices.cost(usage))
+        self.run.oversized += usage.input_tokens > self.limit
+        self.policy.observe(usage)
+        return view
+
+
 def replay(
     history: History,
     policy: Policy = list,
@@ -98,37 +140,28 @@ def replay(
     requests of over `cache_lifetime` seconds. Without `times` it never expires.
     """
     check_messages(history)
-    check_counts(limit=limit)
     replies = [index for index, message in enumerate(history) if message["role"] == "assistant"]
     if not replies:
         raise ValueError("the history has no assistant message, so there is no request to replay")
-    cache = cache or PrefixCache()
+    player = Player(policy, limit=limit, prices=prices, cache=cache)
     expired = _after_a_pause(replies, times, cache_lifetime)
-    unused_cache = deepcopy(cache) if expired else cache
-    needs = find_needs(history)
-    usages, refetches, missing, invalid = [], [], {}, 0
+    unused_cache = deepcopy(player.cache) if expired else player.cache
+    run, needs = player.run, find_needs(history)
     for index in replies:
+        record, reply = history[:index], history[index]
         if index in expired:
-            cache = deepcopy(unused_cache)
+            player.cache = deepcopy(unused_cache)
         try:
-            view = view_of(policy(list(history[:index])))
-            invalid += bool(pairing_errors(view))
-            read, written = cache.send(view)
+            view = player.send(record, message_tokens(reply))
         except Exception as error:
             error.add_note(f"This was the request for the reply at messages[{index}].")
             raise
-        # An automatic cache has counted the whole request already, unless it was too short.
-        counted = type(cache) is PrefixCache and read + written
-        size = counted or sum(map(message_tokens, view))
-        usages.append(Usage(size, message_tokens(history[index]), read, written))
         if index in needs:
-            missing[index] = lacking(needs[index], view)
-            refetches.append(refetch_usage(missing[index], history, usages[-1]))
-        as_policy(policy).observe(usages[-1])
-    price = replace(prices, output=0).cost
-    oversized = sum(usage.input_tokens > limit for usage in usages)
-    refetch_cost = math.fsum(map(price, refetches))
-    return Replay(usages, list(map(price, usages)), invalid, oversized, missing, refetch_cost)
+            missing = run.missing[index] = needs_not_in_view(reply, needs[index], view)
+            run.refetch_cost += player.prices.cost(refetch_usage(missing, record, run.usages[-1]))
+    run.agent_words = words_kept(record, view, "assistant")
+    run.user_words = words_kept(record, view, "user")
+    return run
 
 
 def _after_a_pause(replies: list[int], times: Sequence[float] | None, lifetime: float) -> set[int]:
@@ -144,27 +177,5 @@ def _after_a_pause(replies: list[int], times: Sequence[float] | None, lifetime: 
 
 
 def coding_run() -> History:
-    """A real coding agent's run of 438 calls, with filler of the same size in place of its text.
-
-    The system prompt, of 100 tokens, is an addition. data/README.md has the credit.
-    """
-    history = [system(_filler("system", 400))]
-    waiting: list[str] = []
-    with open_text(_SIZES) as file:
-        for number, row in enumerate(csv.DictReader(file)):
-            text = _filler(str(number), int(row["text_chars"]))
-            if row["role"] == "tool":
-                history.append(result(waiting.pop(0), text))
-            elif row["role"] == "user":
-                history.append(user(text))
-            else:
-                waiting = [f"c{number}_{n}" for n in range(int(row["tool_calls"]))]
-                each = int(row["argument_chars"]) // max(len(waiting), 1) - len('{"a": ""}')
-                calls = (tool_call(name, "t", a=_filler(name, each)) for name in waiting)
-                history.append(assistant(text, *calls))
-    return history
-
-
-def _filler(word: str, length: int) -> str:
-    """Each message repeats a word of its own, so that the cache cannot take one for another."""
-    return (f"{word} " * (length // (len(word) + 1) + 1))[: max(length, 0)]
+    """A real coding agent's run of 438 replies, with made-up text. It is the trace "coding"."""
+    return load_traces("coding")[0].history()

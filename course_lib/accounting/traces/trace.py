@@ -1,16 +1,20 @@
-"""A trace, and the history that is built from it. docs/measuring-loss.md gives the format."""
+"""A trace, and the files that hold traces. docs/measuring-loss.md gives the format."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Any
+import lzma
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
 
-from course_lib.accounting.traces.spelling import Kind, Speller
+from course_lib.accounting.traces.to_text import Entry, MessageBuilder, Table
 from course_lib.formats.transcript import Request
-from course_lib.messages.types import ROLES, History, Message, ToolCall
+from course_lib.messages.types import ROLES, History
 from course_lib.messages.usage import Usage
-from course_lib.techniques.tokens import message_tokens
+from course_lib.text_files import open_text, write_atomically
 
-Entry = dict[str, Any]
+FORMAT = 1
+DATA = Path(__file__).parent.parent / "data"
+SHIPPED = ("coding-runs", "coding", "claude-code", "airline")
 NUMBERED = ("model", "thinking")  # The fields of a Request that are text.
 
 
@@ -18,9 +22,9 @@ NUMBERED = ("model", "thinking")  # The fields of a Request that are text.
 class Trace:
     """Tables of numbers. A message holds lines, a line holds names, and a name has parts."""
 
-    parts: list[list[int]] = field(repr=False)
-    names: list[list[int]] = field(repr=False)
-    lines: list[list[Any]] = field(repr=False)
+    parts: Table = field(repr=False)
+    names: Table = field(repr=False)
+    lines: Table = field(repr=False)
     messages: list[Entry] = field(repr=False)
     reported: list[Entry] = field(repr=False)
 
@@ -47,54 +51,61 @@ class Trace:
 
     def history(self, seed: int | str = 0) -> History:
         """A run with the same sizes and the same pattern of reuse. `seed` chooses its words."""
-        speller = Speller(seed)
         try:
-            return list(map(_Builder(self, speller).message, self.messages))
+            builder = MessageBuilder(self.parts, self.names, self.lines, seed)
+            return list(map(builder.message, self.messages))
         except (LookupError, TypeError, ValueError) as error:
             raise ValueError(f"the trace is damaged: its tables do not fit ({error!r})") from error
 
 
-class _Builder:
-    def __init__(self, trace: Trace, speller: Speller) -> None:
-        parts = [speller.part(Kind(kind), length) for kind, length in trace.parts]
-        self.names = ["".join(parts[part] for part in name) for name in trace.names]
-        self.lines = [""] * len(trace.lines)
-        # Shortest first, because a line may hold shorter lines.
-        for number in sorted(range(len(trace.lines)), key=lambda number: trace.lines[number][0]):
-            length, chinese, names, lines = trace.lines[number]
-            held_names = [(at, self.names[name]) for at, name in names]
-            held_lines = [(at, self.lines[line]) for at, line in lines]
-            self.lines[number] = speller.line(length, chinese, held_names, held_lines)
+def load_traces(name: str, only: Sequence[int] | None = None) -> list[Trace]:
+    """The course's traces of real runs. accounting/data/README.md has the credits.
 
-    def message(self, entry: Entry) -> Message:
-        message: Message = {"role": ROLES[entry["role"]], "content": self.text(entry["text"])}
-        if "calls" in entry:
-            message["content"] = message["content"] or None
-            message["tool_calls"] = list(map(self.call, entry["calls"]))
-        if "answers" in entry:
-            message["tool_call_id"] = f"call{entry['answers']}"
-        return message
+    "coding-runs" is 26 runs of a coding agent, and "airline" is 30 short runs. "coding" and
+    "claude-code" are one run each, with times and usage. `only` picks runs by number, from 0.
+    """
+    if name not in SHIPPED:
+        raise ValueError(f"there are no traces called {name!r}; choose from {', '.join(SHIPPED)}")
+    return read_traces(DATA / f"{name}.trace.jsonl.xz", only)
 
-    def text(self, rows: list[list[int]]) -> str:
-        return "\n".join(
-            "\t" * tabs + " " * spaces + self.lines[line] + " " * trailing
-            for line, tabs, spaces, trailing in rows
+
+def write_traces(path: Path | str, traces: Iterable[Trace]) -> None:
+    """One JSON object a line. The file is compressed if its name ends in `.xz`."""
+    lines = (json.dumps({"trace": FORMAT, **vars(t)}, separators=(",", ":")) + "\n" for t in traces)
+    path, data = Path(path), "".join(lines).encode()
+    write_atomically(path, lzma.compress(data) if path.suffix == ".xz" else data)
+
+
+def read_traces(path: Path | str, only: Sequence[int] | None = None) -> list[Trace]:
+    """The traces in a file that `write_traces` wrote. `only` picks runs by number, from 0."""
+    path = Path(path)
+    compressed = path.suffix == ".xz"
+    try:
+        with lzma.open(path, "rt", encoding="utf-8") if compressed else open_text(path) as file:
+            lines = [(f"line {n} of {path}", line) for n, line in enumerate(file, 1) if line.strip()]
+    except (lzma.LZMAError, EOFError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    if not lines:
+        raise ValueError(f"{path} holds no traces")
+    numbers = range(len(lines))
+    if strays := [number for number in only or () if number not in numbers]:
+        raise ValueError(f"there is no run {strays[0]!r}: {path.name} has runs 0 to {numbers[-1]}")
+    return [_parse(*lines[number]) for number in (numbers if only is None else only)]
+
+
+def _parse(place: str, line: str) -> Trace:
+    try:
+        found = json.loads(line)
+    except ValueError as error:
+        raise ValueError(f"{place} is not a trace, or is damaged: {error}") from None
+    if not isinstance(found, dict) or "trace" not in found:
+        raise ValueError(f'{place} is not a trace: it has no format number under "trace"')
+    if found["trace"] != FORMAT:
+        raise ValueError(
+            f"{place} is a trace of format {found['trace']!r}, and this version of the course "
+            f"reads format {FORMAT}. Upgrade the course."
         )
-
-    def call(self, entry: Entry) -> ToolCall:
-        tree = entry["arguments"]
-        if "not_json" in tree:
-            arguments = self.text(tree["not_json"])
-        else:
-            arguments = json.dumps(self.value(tree), ensure_ascii=False, separators=(",", ":"))
-        # The real text had spaces and escapes, which the trace keeps only as a size.
-        arguments += "    " * (entry["tokens"] - message_tokens({"content": arguments}))
-        function = {"name": self.names[entry["tool"]], "arguments": arguments}
-        return {"id": f"call{entry['id']}", "type": "function", "function": function}
-
-    def value(self, tree: Entry) -> object:
-        if "object" in tree:
-            return {self.names[key]: self.value(item) for key, item in tree["object"]}
-        if "array" in tree:
-            return [self.value(item) for item in tree["array"]]
-        return self.text(tree["text"]) if "text" in tree else tree["other"]
+    tables = [table.name for table in fields(Trace)]
+    if absent := [name for name in tables if not isinstance(found.get(name), list)]:
+        raise ValueError(f"{place} is a damaged trace: it has no list of {absent[0]}")
+    return Trace(*(found[name] for name in tables))

@@ -1,12 +1,13 @@
-"""Making a trace. Every name and line is treated alike, whether or not it is used again."""
+"""From a run to its trace. Every name and line is treated alike, used again or not."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from course_lib.accounting.traces.spelling import CHINESE, PART
-from course_lib.accounting.traces.trace import NUMBERED, Entry, Trace
+from course_lib.accounting.traces.to_text import CHINESE, PART, Entry
+from course_lib.accounting.traces.trace import NUMBERED, Trace
 from course_lib.formats.transcript import Request
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import ROLES, History, Message, ToolCall
@@ -15,6 +16,8 @@ from course_lib.techniques.needs import MIN_LINE, WORD, names_in
 from course_lib.techniques.tokens import estimate_tokens
 
 _Key = TypeVar("_Key", bound=Hashable)
+# A policy may quote a name with the signs before it, as in /srv/app or ./build, so they are kept.
+_WORD_WITH_SIGNS = re.compile(r"[./@-]{0,3}" + WORD.pattern)
 
 
 def make_trace(history: History, requests: Sequence[Request] = ()) -> Trace:
@@ -107,7 +110,7 @@ class _Tables:
                 lengths[line[:MIN_LINE]].add(len(line))
         table = []
         for line in self.lines:
-            words = (word for word in WORD.finditer(line) if names_in(word[0]))
+            words = (word for word in _WORD_WITH_SIGNS.finditer(line) if names_in(word[0]))
             names = [[word.start(), _number(self.names, word[0])] for word in words]
             table.append(
                 [len(line), len(CHINESE.findall(line)), names, self._inside(line, lengths)]

@@ -1,10 +1,18 @@
-"""Made-up text in a given shape. Nothing here knows what a call will need."""
+"""From a trace to messages, with made-up text. Nothing here knows what a call will need."""
 
+import json
 import random
 import re
 import string
 from collections.abc import Callable, Sequence
 from enum import IntEnum
+from typing import Any
+
+from course_lib.messages.types import ROLES, Message, ToolCall
+from course_lib.techniques.tokens import message_tokens
+
+Entry = dict[str, Any]
+Table = list[list[Any]]
 
 
 class Kind(IntEnum):
@@ -42,11 +50,61 @@ _ALPHABETS = {
     Kind.OTHER: "àáâäçèéêëìíîïñòóôöùúûü",
 }
 _PROSE = string.ascii_lowercase + "aeiou" * 3 + " " * 9
+_BYTE_TO_PROSE = (_PROSE * 6)[:256].encode()
 
 Spans = Sequence[tuple[int, str]]  # Texts, each with the offset at which a line holds it.
 
 
-class Speller:
+class MessageBuilder:
+    """Spells a trace's tables of parts, names and lines, and builds its messages from them."""
+
+    def __init__(self, parts: Table, names: Table, lines: Table, seed: int | str) -> None:
+        speller = _Speller(seed)
+        spelt = [speller.part(Kind(kind), length) for kind, length in parts]
+        self.names = ["".join(spelt[part] for part in name) for name in names]
+        self.lines = [""] * len(lines)
+        # Shortest first, because a line may hold shorter lines.
+        for number in sorted(range(len(lines)), key=lambda number: lines[number][0]):
+            length, chinese, its_names, its_lines = lines[number]
+            held_names = [(at, self.names[name]) for at, name in its_names]
+            held_lines = [(at, self.lines[line]) for at, line in its_lines]
+            self.lines[number] = speller.line(length, chinese, held_names, held_lines)
+
+    def message(self, entry: Entry) -> Message:
+        message: Message = {"role": ROLES[entry["role"]], "content": self.text(entry["text"])}
+        if "calls" in entry:
+            message["content"] = message["content"] or None
+            message["tool_calls"] = list(map(self.call, entry["calls"]))
+        if "answers" in entry:
+            message["tool_call_id"] = f"call{entry['answers']}"
+        return message
+
+    def text(self, rows: list[list[int]]) -> str:
+        return "\n".join(
+            "\t" * tabs + " " * spaces + self.lines[line] + " " * trailing
+            for line, tabs, spaces, trailing in rows
+        )
+
+    def call(self, entry: Entry) -> ToolCall:
+        tree = entry["arguments"]
+        if "not_json" in tree:
+            arguments = self.text(tree["not_json"])
+        else:
+            arguments = json.dumps(self.value(tree), ensure_ascii=False, separators=(",", ":"))
+        # The real text had spaces and escapes, which the trace keeps only as a size.
+        arguments += "    " * (entry["tokens"] - message_tokens({"content": arguments}))
+        function = {"name": self.names[entry["tool"]], "arguments": arguments}
+        return {"id": f"call{entry['id']}", "type": "function", "function": function}
+
+    def value(self, tree: Entry) -> object:
+        if "object" in tree:
+            return {self.names[key]: self.value(item) for key, item in tree["object"]}
+        if "array" in tree:
+            return [self.value(item) for item in tree["array"]]
+        return self.text(tree["text"]) if "text" in tree else tree["other"]
+
+
+class _Speller:
     """Each part and each line that it spells differs from all the others, as in the real run."""
 
     def __init__(self, seed: int | str) -> None:
@@ -68,8 +126,8 @@ class Speller:
     def _line(self, length: int, chinese: int, names: Spans, lines: Spans) -> str:
         # Each character is drawn by itself. With whole words, the seam around a line that is held
         # inside another would show, and such a line is often one that a call is going to copy.
-        line = self._chance.choices(_PROSE, k=length)
-        for at in {0, length - 1} if length else ():
+        line = list(self._chance.randbytes(length).translate(_BYTE_TO_PROSE).decode())
+        for at in (0, length - 1) if length else ():
             line[at] = self._chance.choice(string.ascii_lowercase)  # A line has no outer spaces.
         # A name must not run into the letters beside it.
         edges = {at for start, name in names for at in (start - 1, start + len(name))}
