@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.ticker import NullLocator
 
+from course_lib.accounting.frontier import Point
 from course_lib.accounting.replay import Replay
 from course_lib.teaching.experiments.intervals import Rate
 from course_lib.visuals.figure import THOUSANDS, Chart, new_axes
@@ -31,6 +32,22 @@ def loss_table(runs: Mapping[str, Replay | Sequence[Replay]]) -> Html:
             }
         )
     return table(rows)
+
+
+def points_table(points: Sequence[Point]) -> Html:
+    """A row for each policy that `measure_policy` measured. Never trimming has a cost of 1."""
+    return table(
+        [
+            {
+                "policy": point.policy,
+                "cost": point.cost,
+                "left short": f"{point.short_share:.1%}",
+                "agent's words kept": f"{point.agent_words_kept:.0%}",
+                "user's words kept": f"{point.user_words_kept:.0%}",
+            }
+            for point in points
+        ]
+    )
 
 
 def reach_chart(reaches: Mapping[int, int], window: int) -> Chart:

@@ -88,7 +88,7 @@ def test_checks_and_solutions(confined):
 
 
 def test_the_traces_that_would_show_a_policy_the_future(confined):
-    trace = Path(course_lib.__path__[0], "accounting", "data", "coding.trace.jsonl")
+    trace = Path(course_lib.__path__[0], "accounting", "data", "coding-runs.trace.jsonl.xz")
     assert trace.is_file()
     assert refused(attempt(confined, f"got = open({str(trace)!r}).read()"))
 

@@ -1,6 +1,7 @@
 """The text of real runs. It is not in the repository, so the tests that read it may skip."""
 
 import json
+import lzma
 from functools import cache
 
 import pytest
@@ -16,5 +17,8 @@ needs_real_runs = pytest.mark.skipif(
 def real_runs(name):
     if name == "coding":
         return [json.loads((DATA / "transcripts" / "coding-run.json").read_bytes())]
-    lines = (DATA / "transcripts" / "tau-bench-airline.jsonl").read_bytes().splitlines()
-    return [json.loads(line)["messages"] for line in lines]
+    if name == "coding-runs":
+        data = lzma.decompress((DATA / "transcripts" / "coding-runs.jsonl.xz").read_bytes())
+    else:
+        data = (DATA / "transcripts" / "tau-bench-airline.jsonl").read_bytes()
+    return [json.loads(line)["messages"] for line in data.splitlines()]

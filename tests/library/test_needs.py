@@ -79,6 +79,17 @@ def test_a_replay_counts_what_the_graded_function_finds():
     assert (run.left_short, run.calls_with_needs, run.short_share) == (1, 2, 0.5)
 
 
+def test_words_count_if_the_last_view_holds_them_whole():
+    def quoting(text):
+        return replay(RUN, lambda record: [user(f"Earlier: {text}")])
+
+    assert quoting("Now the edit.").agent_words == (13, 13)
+    assert quoting("Now the").agent_words == (0, 13)
+    assert quoting(RUN[0]["content"]).user_words.share == 1
+    assert quoting("Now the edit.").user_words.share == 0
+    assert replay(RUN[:2]).agent_words.share == 1  # The agent had said nothing yet.
+
+
 def test_sending_everything_loses_nothing():
     run = replay(RUN)
     assert (run.left_short, run.calls_with_needs, run.refetch_cost) == (0, 2, 0)
@@ -110,15 +121,18 @@ def test_bad_times_are_refused(options):
         replay(RUN, **options)
 
 
+@pytest.mark.slow
 @needs_real_runs
 def test_the_measure_agrees_with_a_second_implementation_on_real_runs():
     other = runpy.run_path(str(DATA.parent / "needs.py"))
-    for record in real_runs("coding") + real_runs("airline"):
+    for record in real_runs("coding-runs") + real_runs("airline"):
         found = {at: {need.text for need in needs} for at, needs in find_needs(record).items()}
         assert found == other["needs"](record)
         run = replay(record, last_twenty)
-        expected = other["left_short"](record, other["views_of"](record, last_twenty))
-        assert (run.left_short, run.calls_with_needs) == expected
+        views = other["views_of"](record, last_twenty)
+        assert (run.left_short, run.calls_with_needs) == other["left_short"](record, views)
+        assert run.agent_words == other["words_kept"](record, views, "assistant")
+        assert run.user_words == other["words_kept"](record, views, "user")
 
 
 def last_twenty(record):

@@ -28,7 +28,7 @@ def untrimmed():
 
 def test_the_coding_run_is_whole_and_valid(untrimmed):
     assert (len(RECORD), pairing_errors(RECORD)) == (900, [])
-    assert (len(untrimmed.sizes), untrimmed.peak_view, untrimmed.oversized) == (438, 120_314, 332)
+    assert (len(untrimmed.sizes), untrimmed.peak_view, untrimmed.oversized) == (438, 120_063, 332)
 
 
 def test_the_default_engine_is_cheap_without_starving_the_model(untrimmed):

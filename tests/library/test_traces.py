@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -160,6 +161,7 @@ def test_bad_arguments_are_refused():
         make_trace(RUN, [Request(Usage(1), reply=11)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_shipped_traces_hold_only_numbers_and_build_valid_histories(name):
     for trace in load(name):
@@ -167,6 +169,31 @@ def test_the_shipped_traces_hold_only_numbers_and_build_valid_histories(name):
         assert pairing_errors(trace.history()) == []
 
 
+def test_a_trace_that_the_first_release_wrote_still_opens():
+    (trace,) = read_traces(Path(__file__).with_name("format_1.trace.jsonl"))
+    assert pattern(trace.history()) == pattern(RUN)
+    assert trace.times == [0, 3, 5, 8]
+    assert trace.requests[0] == Request(Usage(900, 20, 800, 100), reply=1, time=0, model="model 0")
+
+
+def test_some_runs_can_be_picked_from_a_compressed_file(tmp_path):
+    traces, path = [make_trace(RUN[:n]) for n in (4, 6, 9)], tmp_path / "runs.xz"
+    write_traces(path, traces)
+    assert read_traces(path, only=[2, 0]) == [traces[2], traces[0]]
+    with pytest.raises(ValueError, match=r"no run 3: runs\.xz has runs 0 to 2"):
+        read_traces(path, only=[3])
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(ValueError, match="is damaged"):
+        read_traces(path)
+
+
+def test_a_path_keeps_its_leading_slash():
+    (message,) = make_trace([user("open /srv/app/main.go and ./build/run.sh")]).history()
+    absolute, relative = names_in(message["content"])
+    assert f"/{absolute}" in message["content"] and f"./{relative}" in message["content"]
+
+
+@pytest.mark.slow
 @needs_real_runs
 @pytest.mark.parametrize(("name", "budget"), [("coding", 50_000), ("airline", 3_000)])
 def test_the_traces_stand_in_for_the_real_text(name, budget):

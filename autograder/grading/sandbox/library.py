@@ -20,5 +20,5 @@ def load_solutions() -> list[Path]:
     # An editor's backup may lie beside a solution, so nothing else there is readable either.
     beside = {path for folder in {file.parent for file in files} for path in folder.iterdir()}
     # A trace tells the final project's policy what a run is going to need.
-    files += LIBRARY.rglob("*.trace.jsonl")
+    files += LIBRARY.rglob("*.trace.jsonl*")
     return files + [p for p in beside if p.suffix != ".py" and not (p / "__init__.py").is_file()]

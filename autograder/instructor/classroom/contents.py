@@ -21,10 +21,10 @@ _WITHHELD = tuple(
     f"autograder/{folder}/" for folder in ("hidden", "authoring", "instructor/classroom", "content")
 )
 _CHAPTER = re.compile(r"\d\d_\w+\.ipynb")
-# In a package: its modules, and text files in a folder called data or templates.
+# In a package: its modules, and text or .xz files in a folder called data or templates.
 _IN_A_PACKAGE = re.compile(
     r"(\w+/)*(\w+\.py|py\.typed"
-    r"|(data|templates)/([\w-]+/)*\w[\w.-]*\.(jsonl?|toml|csv|txt|md|html|css|js|ya?ml|jinja|j2))"
+    r"|(data|templates)/([\w-]+/)*\w[\w.-]*\.(jsonl?|xz|toml|csv|txt|md|html|css|js|ya?ml|jinja|j2))"
 )
 
 

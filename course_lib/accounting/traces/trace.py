@@ -82,7 +82,9 @@ def read_traces(path: Path | str, only: Sequence[int] | None = None) -> list[Tra
     compressed = path.suffix == ".xz"
     try:
         with lzma.open(path, "rt", encoding="utf-8") if compressed else open_text(path) as file:
-            lines = [(f"line {n} of {path}", line) for n, line in enumerate(file, 1) if line.strip()]
+            lines = [
+                (f"line {n} of {path}", line) for n, line in enumerate(file, 1) if line.strip()
+            ]
     except (lzma.LZMAError, EOFError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
     if not lines:
@@ -90,7 +92,8 @@ def read_traces(path: Path | str, only: Sequence[int] | None = None) -> list[Tra
     numbers = range(len(lines))
     if strays := [number for number in only or () if number not in numbers]:
         raise ValueError(f"there is no run {strays[0]!r}: {path.name} has runs 0 to {numbers[-1]}")
-    return [_parse(*lines[number]) for number in (numbers if only is None else only)]
+    picked = lines if only is None else [lines[number] for number in only]
+    return [_parse(f"line {n} of {path}", line) for n, line in picked]
 
 
 def _parse(place: str, line: str) -> Trace:
