@@ -139,7 +139,6 @@ from course_lib.techniques.truncation import clip_arguments, clip_middle, squeez
 from course_lib.techniques.views import HistorySize, Stages, next_view
 from course_lib.techniques.window import TrimResult, fit_to_budget, trim_history
 from course_lib.techniques.working_set import working_set
-from course_lib.text_files import encoding_of, open_text, write_atomically
 
 estimateTokens = estimate_tokens
 trimHistory = trim_history
@@ -268,7 +267,6 @@ __all__ = [
     "count_tokens",
     "default_stages",
     "delegate",
-    "encoding_of",
     "environment_block",
     "estimateTokens",
     "estimate_tokens",
@@ -304,7 +302,6 @@ __all__ = [
     "missing_needs",
     "names_in",
     "next_view",
-    "open_text",
     "pairing_errors",
     "parts_of",
     "place_breakpoints",
@@ -345,7 +342,6 @@ __all__ = [
     "whole_tokens",
     "words_in",
     "working_set",
-    "write_atomically",
     "write_back",
 ]
 

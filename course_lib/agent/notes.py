@@ -4,7 +4,7 @@ from pathlib import Path
 
 from course_lib.agent.tools import Tool
 from course_lib.messages.validation import check_counts, check_text
-from course_lib.text_files import open_text, write_atomically
+from course_lib.text_files import read_text, write_atomically
 
 
 class Notes:
@@ -24,8 +24,7 @@ class Notes:
     def text(self) -> str:
         if self.path is None or not self.path.exists():
             return self._text
-        with open_text(self.path) as file:
-            return file.read().strip()
+        return read_text(self.path).strip()
 
     def all(self) -> list[Tool]:
         return [self.write_note, self.read_notes, self.rewrite_notes]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from course_lib.text_files import open_text
+from course_lib.text_files import read_text
 
 RULES_FILES = ("HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
 MAX_RULES_CHARS = 1_000_000
@@ -24,9 +24,9 @@ def find_rules(folder: Path | str) -> Rules:
         path = Path(folder, name)
         if not path.is_file():
             continue
-        with open_text(path) as file:
-            text = file.read(MAX_RULES_CHARS + 1)
-        if len(text) > MAX_RULES_CHARS:
+        # A character takes at most 4 bytes, so a larger file is refused without being read.
+        too_large = path.stat().st_size > 4 * (MAX_RULES_CHARS + 1)
+        if too_large or len(text := read_text(path)) > MAX_RULES_CHARS:
             raise ValueError(f"{path} is too long for rules: over {MAX_RULES_CHARS:,} characters")
         if text.strip():
             return Rules(name, text.strip())

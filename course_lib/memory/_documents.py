@@ -3,16 +3,16 @@
 import codecs
 import re
 import shutil
-import sqlite3
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from course_lib.memory.errors import StorageError
-from course_lib.text_files import encoding_of, write_atomically
+from course_lib.text_files import UNICODE, encoding_of, write_atomically
 
 MAX_BYTES = 1_000_000
+LOCK_SECONDS = 30
 
 
 def read_document(path: Path) -> str:
@@ -29,7 +29,7 @@ def edit_document(path: Path, change: Callable[[str], str]) -> None:
             old = re.sub(r"\r+\n|\r", "\n", raw)
             if (new := change(old)) == old:
                 return
-            encoding = encoding_of(before)
+            encoding = encoding_of(before, UNICODE)
             if encoding == "utf-8-sig" and not before.startswith(codecs.BOM_UTF8):
                 encoding = "utf-8"
             data = new.replace("\n", "\r\n" if "\r\n" in raw else "\n").encode(encoding)
@@ -54,15 +54,19 @@ def _swap(path: Path, expected: bytes, data: bytes) -> bool:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. SQLite's lock works on every system and ends with its process."""
+    """Let one writer at a time into the folder. The lock is released if its process dies."""
+    from filelock import FileLock  # Here, so that `import course_lib` stays light.
+
     folder.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(folder / ".lock", timeout=30, isolation_level=None)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            raise StorageError(f"{folder / '.lock'} cannot be locked: {error}") from error
+    lock = FileLock(folder / ".lock", timeout=LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except OSError as error:  # A timeout is one too.
+        raise StorageError(f"{folder / '.lock'} cannot be locked: {error}") from error
+    try:
         yield
+    finally:
+        lock.release()
 
 
 def check_storable(**texts: str) -> None:
@@ -85,8 +89,9 @@ def _bytes_of(path: Path) -> bytes:
 
 
 def _decode(data: bytes, path: Path) -> str:
-    # Strictly, since a replacement character would be written back over the person's own.
-    encoding = encoding_of(data)
+    # Only Unicode, and no replacement characters: the text is written back, so a wrong guess would
+    # spoil what the person wrote.
+    encoding = encoding_of(data, UNICODE)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.exercise import UsageError
-from course_lib.text_files import encoding_of, write_atomically
+from course_lib.text_files import UNICODE, encoding_of, write_atomically
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NEVER_A_REPORT = (".ipynb", ".py", ".db")
@@ -18,7 +18,7 @@ def read_text(path: Path, max_megabytes: int) -> str:
         raise UsageError(f"{path} is over the limit of {max_megabytes} MB.")
     if data.startswith(_WORKBOOKS):
         raise UsageError(f'{path} is a workbook or an archive. Save it as "CSV UTF-8".')
-    encoding = encoding_of(data)
+    encoding = encoding_of(data, UNICODE)
     if encoding == "utf-8-sig" and 0 in data[:2]:
         encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from course_lib.text_files import encoding_of
+from course_lib.text_files import open_text
 
 PROMPT = "> "
 # Controls other than tab and newline, marks that reorder text, and halves of surrogate pairs.
@@ -32,7 +32,6 @@ def typed_lines() -> Iterator[str]:
         print()
         return
     data = sys.stdin.buffer
-    start = data.peek(4) if isinstance(data, io.BufferedReader) else b""
-    for line in io.TextIOWrapper(data, encoding=encoding_of(start), errors="replace"):
+    for line in open_text(data) if isinstance(data, io.BufferedReader) else sys.stdin:
         show(PROMPT + line[:200].rstrip() + "…" * (len(line.rstrip()) > 200))
         yield line
