@@ -7,7 +7,7 @@ from typing import Any
 
 from course_lib.formats.json_values import json_values
 from course_lib.formats.registry import read_source, refusal
-from course_lib.formats.responses.items import is_item
+from course_lib.formats.responses import is_item
 from course_lib.formats.source import Json, Source, first, obj, seconds, seq
 from course_lib.formats.streams import response_in
 from course_lib.formats.transcript import Transcript, TranscriptError

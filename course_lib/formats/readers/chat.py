@@ -1,6 +1,6 @@
 """OpenAI's Chat format, which is also the library's own. Plain messages are read as this."""
 
-from course_lib.formats.readers import _api
+from course_lib.formats.readers import api
 from course_lib.formats.remarks import Remarks
 from course_lib.formats.source import Json, Reader, Source
 from course_lib.formats.transcript import Breach, Transcript
@@ -23,18 +23,18 @@ def fault_in(message: Json) -> str | None:
 
 
 def read(source: Source) -> list[Transcript]:
-    _api.check(source, fault_in)
+    api.check(source, fault_in)
     unread = Remarks()
     for line, message in source.entries:
         unread.add_parts(line, message.get("content"))
-        _api.add_unknown_fields(unread, line, message)
+        api.add_unknown_fields(unread, line, message)
         for call in calls_of(message):
             if not call_name(call):
                 unread.add(line, "a call with no 'function' that names its tool")
     if source.body.get("system"):
         unread.add(source.line, "the field 'system', which a Chat request does not have")
     errors = [Breach(*error) for error in pairing_errors(source.values)]
-    return [_api.transcript(source, "openai-chat", source.values, errors, unread)]
+    return [api.transcript(source, "openai-chat", source.values, errors, unread)]
 
 
 READER = Reader("OpenAI Chat", lambda source: "role" in source.keys or not source.entries, read)

@@ -4,8 +4,14 @@ from functools import partial
 
 from course_lib.formats.builder import Builder
 from course_lib.formats.remarks import BAD_USAGE
-from course_lib.formats.responses.items import is_call, is_message, is_output
-from course_lib.formats.responses.reading import call_of, reasoning_of, result_of
+from course_lib.formats.responses import (
+    call_of,
+    is_call,
+    is_message,
+    is_output,
+    reasoning_of,
+    result_of,
+)
 from course_lib.formats.source import Json, Reader, Source, count, first, obj, seconds, seq, text
 from course_lib.formats.transcript import Request, Transcript
 from course_lib.messages.labels import COMPACTED

@@ -7,7 +7,7 @@ from functools import partial
 from course_lib.formats.builder import Builder
 from course_lib.formats.finishing import request_from
 from course_lib.formats.readers.swe_agent import add_reply
-from course_lib.formats.responses.items import is_call, is_output
+from course_lib.formats.responses import is_call, is_output
 from course_lib.formats.source import (
     MAX_COUNT,
     Json,
