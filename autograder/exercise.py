@@ -68,6 +68,8 @@ class Exercise:
     allowance: int = 1  # Multiplies the time and the data that all calls together may use.
     # Draws what the checks put in `Answer.figures`: one learner's if the flag is set, or a class's.
     draw: Callable[[Sequence[Mapping[str, float]], bool], "Chart"] | None = None
+    # Add 1 when the task itself changes. Marks earned before that are then not lowered.
+    revision: int = 1
 
     @property
     def number(self) -> str:

@@ -51,6 +51,7 @@ exercise = Exercise(
     ),
     checks=checks,
     open_ended=True,
+    revision=2,
     call_seconds=2,
     allowance=4,
     draw=draw,
