@@ -15,10 +15,11 @@ def estimate_tokens(text: str) -> int:
     check_text(text=text)
     ### BEGIN SOLUTION
     import math
+    import re
 
     chinese = 0
     if not text.isascii():  # A shortcut: ASCII text has no Chinese characters.
-        chinese = sum("\u3400" <= c <= "\u4dbf" or "\u4e00" <= c <= "\u9fff" for c in text)
+        chinese = len(re.findall("[\u3400-\u4dbf\u4e00-\u9fff]", text))
     other = len(text) - chinese
     return math.ceil(1.5 * chinese + 0.25 * other)
     ### END SOLUTION

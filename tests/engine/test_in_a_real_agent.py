@@ -51,12 +51,12 @@ def size(messages):
 @pytest.mark.parametrize(
     ("part", "tokens"),
     [
-        (image(1_024, 768), 1_049),
+        (image(1_024, 768), 1_036),
         (image(8, 8), 85),
-        (image(4_000, 3_000), 1_600),
-        ({"type": "image", "source": {"type": "base64", "data": picture(750, 300, "JPEG")}}, 300),
-        ({"type": "input_image", "image_url": f"data:;base64,{picture(750, 200, 'WEBP')}"}, 200),
-        ({"type": "image_url", "image_url": {"url": "https://example.org/a.png"}}, 1_600),
+        (image(4_000, 3_000), 4_784),
+        ({"type": "image", "source": {"type": "base64", "data": picture(750, 300, "JPEG")}}, 297),
+        ({"type": "input_image", "image_url": f"data:;base64,{picture(750, 200, 'WEBP')}"}, 216),
+        ({"type": "image_url", "image_url": {"url": "https://example.org/a.png"}}, 4_784),
         ({"type": "image_url", "image_url": {"url": "a.png", "detail": "low"}}, 85),
         ({"type": "file", "file": {"file_data": "A" * 400_000}}, 6_000),
         ({"type": "web_search_tool_result", "content": "x" * 4_000}, 1_013),
@@ -83,7 +83,7 @@ def test_two_hundred_screenshots_fit_and_the_newest_stays(as_user):
         shot = [result("a"), user([image()])] if as_user else [result("a", [image()])]
         record += [assistant(None, tool_call("a", "look", step=number)), *shot]
         view = engine.prepare(record)
-        real = count_tokens(view.messages) + 1_049 * sum(map(has_images, view.messages))
+        real = count_tokens(view.messages) + 1_036 * sum(map(has_images, view.messages))
         assert view.tokens == real <= 20_000 and view.messages[-1] == record[-1]
         engine.observe(Usage(real + 300))
     assert "[Cleared: old image]" in as_transcript(view.messages)

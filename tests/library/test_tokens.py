@@ -14,7 +14,9 @@ from course_lib import (
     result,
     tool_call,
     user,
+    whole_tokens,
 )
+from course_lib.techniques.sizes import text_tokens
 
 
 @pytest.mark.parametrize(
@@ -72,3 +74,35 @@ def test_input_budget():
         input_budget(100, 60, 40)
     with pytest.raises(ValueError, match="buffer cannot be negative"):
         input_budget(buffer=-1)
+
+
+# Each true count is that of o200k_base.
+@pytest.mark.parametrize(
+    ("text", "true"),
+    [
+        ("파일을 모두 읽은 뒤에 테스트를 다시 실행해 주세요.", 14),
+        ("ファイルをすべてよんでから、テストをもういちどやってください。", 22),
+        ("Διαβάστε όλα τα αρχεία και εκτελέστε ξανά τις δοκιμές.", 20),
+        ("Прочитайте всі файли й запустіть тести ще раз.", 15),
+        ("اقرأ جميع الملفات ثم شغّل الاختبارات مرة أخرى.", 14),
+        ("กรุณาอ่านไฟล์ทั้งหมดแล้วทดสอบอีกครั้ง", 13),
+        ("ሁሉንም ፋይሎች ያንብቡ", 26),
+        ("Přečtěte všechny soubory a spusťte testy znovu.", 20),
+        ("🚀🎉🧪", 7),
+    ],
+)
+def test_other_scripts_are_not_undercounted_in_what_is_sent(text, true):
+    assert 0.85 * true <= text_tokens(text) <= 2 * true
+    for message in (
+        user([{"type": "text", "text": text}]),
+        assistant(None, tool_call("a", "say", words=text)),
+        assistant() | {"reasoning_content": text},
+    ):
+        assert whole_tokens(message) >= text_tokens(text)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(max_codepoint=127)), st.text(st.characters()))
+def test_what_is_sent_counts_as_the_estimate_for_ascii_and_never_as_less(plain, anything):
+    assert text_tokens(plain) == estimate_tokens(plain)
+    assert text_tokens(anything) >= estimate_tokens(anything)
