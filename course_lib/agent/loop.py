@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, NamedTuple
 
-from course_lib.agent.model import CutOffReply, Model
+from course_lib.agent.model import CutOffReply, Model, RefusedReply
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.policy import Policy, as_policy, view_of
 from course_lib.messages.builders import result, system, user
@@ -82,7 +82,7 @@ class Agent:
     def __post_init__(self) -> None:
         check_counts(max_steps=self.max_steps)
         self._system = self._build_system()
-        self._cut_off = False
+        self._cut_off = self._refused = False
 
     @property
     def record(self) -> History:
@@ -121,6 +121,8 @@ class Agent:
     def _run_tool(self, call: ToolCall) -> Message:
         if self._cut_off:  # Half of a file to write can still be valid JSON.
             return result(call["id"], "Error: not run, because your reply was cut off. Write less.")
+        if self._refused:
+            return result(call["id"], "Error: not run, because the provider stopped your reply.")
         return self.tools.run(call)
 
     def _ask(self, round_number: int, steps: list[Step]) -> Message:
@@ -143,6 +145,7 @@ class Agent:
         try:
             message, usage = reply = self.model.complete(request, self.tools.schemas())
             self._cut_off = isinstance(reply, CutOffReply)
+            self._refused = isinstance(reply, RefusedReply)
         finally:
             steps.append(Step(round_number, request, usage))
         return message

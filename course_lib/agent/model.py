@@ -19,12 +19,25 @@ class Reply(NamedTuple):
         """True if the model ran out of tokens before it had finished."""
         return False
 
+    @property
+    def refused(self) -> bool:
+        """True if the model declined to answer, or the provider's filter stopped it."""
+        return False
+
 
 class CutOffReply(Reply):
     """A class of its own, so that every reply still unpacks as `message, usage`."""
 
     @property
     def cut_off(self) -> bool:
+        return True
+
+
+class RefusedReply(Reply):
+    """Its text is a refusal, or the start of an answer that a filter stopped."""
+
+    @property
+    def refused(self) -> bool:
         return True
 
 

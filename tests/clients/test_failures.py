@@ -1,7 +1,15 @@
 import pytest
 
-from course_lib import BrokenPairingError, ContextOverflowError, RequestRefusedError, text_of, user
+from course_lib import (
+    Agent,
+    BrokenPairingError,
+    ContextOverflowError,
+    RequestRefusedError,
+    text_of,
+    user,
+)
 from course_lib.agent.clients import ModelUnavailableError
+from course_lib.agent.clients.errors import error_for
 from tests.clients.loopback import failure, reply
 
 HI = [user("Hi.")]
@@ -20,6 +28,9 @@ OVERFLOWS = [
     (400, [failure(400, "The input token count (5000) exceeds the maximum number of tokens "
                    "allowed (4096).")[1]]),
     failure(400, "too big", **LLAMA),
+    failure(400, "This model's maximum prompt length is 4096 but the request contains 5000 tokens"),
+    failure(400, "Your request exceeded model token limit: 4096 (requested: 5000)"),
+    failure(400, "prompt token count of 5000 exceeds the limit of 4096"),
     failure(200, "prompt is too long: 5000 tokens > 4096 maximum"),
 ]  # fmt: skip
 
@@ -40,6 +51,64 @@ def test_each_wording_of_an_overflow(model, server):
     for answer in (failure(400, "New.", code="context_length_exceeded"), (413, "<html>"), ollama):
         error = error_from(model, server, answer)
         assert (type(error), error.tokens, error.limit) == (ContextOverflowError, None, None)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+        "Please reduce the length of the messages or completion.",
+        "invalid params, context window exceeds limit",
+        "Input is too long for requested model.",
+        "Your input exceeds the context window of this model.",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.",
+        "Prompt contains 9000 tokens, too large for model with 8192 maximum context length",
+        "too many tokens: total number of tokens in the prompt cannot exceed 4081",
+        "Input length 9000 exceeds the maximum allowed input length of 8192 tokens",
+        "model_context_window_exceeded",
+        "request_too_large",
+    ],
+)
+def test_an_overflow_is_known_by_what_it_says(said):
+    assert type(error_for(400, {}, said, "who", "key")) is ContextOverflowError
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "max_tokens is too large: 99999. This model supports at most 16384 completion tokens.",
+        "max_tokens: 99999 > 64000, which is the maximum allowed number of output tokens",
+        "`max_tokens` must be less than the `context_window` for this model",
+        "Invalid 'messages[1].tool_calls[0].id': string too long. Expected maximum length 40.",
+        "Invalid 'tools': array too long. Expected an array with maximum length 128.",
+        "messages.0.content.1.image: image exceeds 5 MB maximum",
+        "`max_tokens` must be greater than `thinking.budget_tokens`",
+        "Too many tokens, please wait before trying again.",
+        "This request would exceed your limit of 40,000 input tokens per minute.",
+    ],
+)
+def test_other_limits_are_no_overflow(said):
+    fields = {"type": "invalid_request_error"}
+    assert type(error_for(400, fields, said, "who", "key")) is RequestRefusedError
+
+
+def test_a_refused_or_filtered_reply_says_so_and_its_calls_are_not_run(api, model, server):
+    status, body = reply(api, "I will", "a.txt")
+    if api == "anthropic":
+        stopped = [body | {"stop_reason": "refusal"}]
+    else:
+        choices = [
+            body["choices"][0] | {"finish_reason": "content_filter"},
+            {"message": {"content": None, "refusal": "No."}},
+            {"message": {"content": [{"type": "refusal", "refusal": "No."}]}},
+        ]
+        stopped = [body | {"choices": [choice]} for choice in choices]
+    server.script = [(status, one) for one in (body, *stopped)]
+    assert [model.complete(HI).refused for _ in server.script[:]] == [False] + [True] * len(stopped)
+
+    server.script = [(status, stopped[0]), reply(api, "Sorry.")]
+    assert "not run, because the provider stopped" in text_of(Agent(model).run("Go.").record[-2])
 
 
 def test_pairing_refusals_are_told_from_other_refusals(model, server):

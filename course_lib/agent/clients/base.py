@@ -14,9 +14,16 @@ from course_lib.agent.clients.errors import (
     wants_alternation,
 )
 from course_lib.agent.clients.silent_cut import check_nothing_was_cut
-from course_lib.agent.model import CutOffReply, Reply, ToolChoice, ToolSchema, check_tool_choice
+from course_lib.agent.model import (
+    CutOffReply,
+    RefusedReply,
+    Reply,
+    ToolChoice,
+    ToolSchema,
+    check_tool_choice,
+)
 from course_lib.messages.pairing import alternate_roles
-from course_lib.messages.read import calls_of, has_provider_summary, text_of
+from course_lib.messages.read import calls_of, has_provider_summary, parts_of, text_of, type_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage, read_usage
 from course_lib.messages.validation import check_messages
@@ -105,7 +112,7 @@ class SDKModel(ABC):
         try:
             response = create(model=self.name, extra_body=self.options, **request).http_response
         except sdk.APIStatusError as error:
-            return self._refusal(error.status_code, error.body)
+            return self._error(error.status_code, error.body)
         except sdk.APITimeoutError:
             return ModelUnavailableError(f"{self!r} did not answer in time. Try again.")
         except sdk.APIConnectionError as error:
@@ -116,11 +123,11 @@ class SDKModel(ABC):
         try:
             body = response.json()
             if body.get("error"):  # Gateways pass on a failure with a status of 200.
-                return self._refusal(response.status_code, body)
+                return self._error(response.status_code, body)
             message = self._message(body)
             check_messages([message])
             usage = read_usage(body["usage"]) if body.get("usage") else Usage(0)
-            return (CutOffReply if _is_cut_off(body) else Reply)(message, usage)
+            return _reply_class(body)(message, usage)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             return ModelUnavailableError(
                 f"{self!r} sent something other than a reply. Check the URL. "
@@ -128,7 +135,7 @@ class SDKModel(ABC):
                 response.status_code,
             )
 
-    def _refusal(self, status: int, body: object) -> Exception:
+    def _error(self, status: int, body: object) -> Exception:
         fields = error_fields(body)
         said = self._safe(fields.get("message", fields))
         key = f"{self._api.upper()}_API_KEY" if self._at_provider else "COURSE_API_KEY (api_key)"
@@ -138,9 +145,19 @@ class SDKModel(ABC):
         return " ".join(without_key(str(value), self._client.api_key).split())[:600]
 
 
-def _is_cut_off(body: dict[str, Any]) -> bool:
-    reason = body.get("stop_reason") or (body.get("choices") or [{}])[0].get("finish_reason")
-    return reason in ("length", "max_tokens", "model_context_window_exceeded")
+def _reply_class(body: dict[str, Any]) -> type[Reply]:
+    """Whether the reply is whole, refused or cut off, from either API's response."""
+    choice = (body.get("choices") or [{}])[0]
+    reason = body.get("stop_reason") or choice.get("finish_reason")
+    message = choice.get("message") or {}
+    if (
+        reason in ("refusal", "content_filter")
+        or message.get("refusal")
+        or "refusal" in map(type_of, parts_of(message))
+    ):
+        return RefusedReply
+    cut_off = reason in ("length", "max_tokens", "model_context_window_exceeded")
+    return CutOffReply if cut_off else Reply
 
 
 def _has_content(message: Message) -> bool:

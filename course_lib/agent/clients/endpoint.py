@@ -89,7 +89,6 @@ def _withheld(api: str, key: str, omit: object) -> dict[str, object]:
     lines = os.environ.get(f"{api.upper()}_CUSTOM_HEADERS", "").split("\n")
     names = [line.partition(":")[0].strip() for line in lines if ":" in line]
     ours = {"authorization": f"Bearer {key}", "x-api-key": key}
-    return {
-        name: ours.get(name.lower(), omit)
-        for name in ("OpenAI-Organization", "OpenAI-Project", *names)
-    }
+    # Some versions of Anthropic's SDK put ANTHROPIC_AUTH_TOKEN in Authorization, beside our key.
+    own = ["OpenAI-Organization", "OpenAI-Project"] if api == "openai" else ["Authorization"]
+    return dict.fromkeys(own, omit) | {name: ours.get(name.lower(), omit) for name in names}

@@ -22,20 +22,32 @@ class ModelUnavailableError(Exception):
         self.status = status
 
 
+# Each server words an overflow differently. But nearly all name the size of the input, and say that
+# it is too much. A limit on the reply, on one field or on an image does not name the input's size.
+_INPUT = r"(?:prompt|input|context|conversation|messages?|request|sequence|model)s?"
+_INPUT_SIZE = (
+    rf"{_INPUT}\W{{1,2}}(?:length|size|window|limit|tokens?)|(?:length|size) of (?:the )?{_INPUT}"
+    rf"|tokens? (?:limit|count)|tokens in (?:the |your )?{_INPUT}|\bn ctx|max model len"
+)
+_TOO_MUCH = (
+    r"exceed|overflow|reduce|too (?:long|large|big|many)|(?:greater|longer|larger|more) than"
+    r"|is only|must be <="
+)
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size_error|prompt is too long|maximum context length"
-    r"|exceeds? (?:the )?(?:available )?context (?:limit|size|window)"
-    r"|context length is only|exceeds the maximum number of tokens|longer than the context length",
+    rf"^(?=.*(?:{_INPUT_SIZE}))(?=.*(?:{_TOO_MUCH}))|maximum (?:allowed )?(?:{_INPUT_SIZE})"
+    rf"|{_INPUT} (?:is |are |was )?too (?:long|large)|too many tokens",
     re.I,
 )
+# Some servers send these with a status of 400. They speak of tokens, but less history is no cure.
+_NOT_OVERFLOW = re.compile(r"rate.?limit|throttl|quota|per (?:min|day)|please wait", re.I)
 _COUNTS = [
     r"(?P<tokens>\d+) tokens > (?P<limit>\d+)",  # Anthropic
     r"(?P<tokens>\d+) \+ \d+ > (?P<limit>\d+)",  # Anthropic, with the reply's allowance
-    r"(?:context length is(?: only)?|limit of) (?P<limit>\d+)",  # OpenAI, DeepSeek and vLLM
-    r"token count \(?(?P<tokens>\d+)",  # Gemini
+    r"(?:(?:context|prompt) length is(?: only)?|limit of|token limit:) (?P<limit>\d+)",  # Most
+    r"token count (?:of )?\(?(?P<tokens>\d+)",  # Gemini and Copilot
     r"tokens allowed \(?(?P<limit>\d+)",
     r"(?P<tokens>\d+) (?:in the messages|input tokens)",  # Preferred: the reply is left out.
-    r"(?:resulted in|requested) (?P<tokens>\d+) tokens",
+    r"(?:resulted in|requested:?|requested about|contains) (?P<tokens>\d+)(?: tokens|\))",
 ]
 _PAIRING = re.compile(
     r"must be followed by tool messages|must be a response to a prece+ding message"
@@ -67,7 +79,8 @@ def error_for(status: int, fields: dict[str, Any], said: str, who: str, key: str
     text = f"{status} {said}"
     # A 429 may speak of too many tokens as well, but a shorter history is not its cure.
     if status not in _ADVICE:
-        if _OVERFLOW.search(f"{fields.get('code')} {fields.get('type')} {said}"):
+        words = f"{fields.get('code')}. {fields.get('type')}. {said}".replace("_", " ")
+        if _OVERFLOW.search(words) and not _NOT_OVERFLOW.search(words):
             return ContextOverflowError(text, *_counts(fields, said))
         if _PAIRING.search(said):
             return BrokenPairingError(text)
