@@ -1,5 +1,6 @@
 """Tasks for the agent, each with the files that it needs."""
 
+import json
 import random
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -91,3 +92,9 @@ def reading_task(
     wanted = ", ".join(dict.fromkeys(fact.partition(" = ")[0] for fact in facts.values()))
     ending = f"Then report {wanted}." if wanted else "Then tell me that you are done."
     return Scenario(f"Read log01.txt to log{len(sizes):02}.txt in order, {pace}. {ending}", files)
+
+
+def files_read(run: Run) -> list[str]:
+    """The path of each `read_file` call in a simulated run, in order."""
+    calls = (call for message in run.record for call in calls_of(message))
+    return [json.loads(call_arguments(c))["path"] for c in calls if call_name(c) == "read_file"]

@@ -10,7 +10,11 @@ from course_lib.messages.builders import assistant, system
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
-from course_lib.messages.validation import BrokenPairingError, ContextOverflowError
+from course_lib.messages.validation import (
+    BrokenPairingError,
+    ContextOverflowError,
+    RequestRefusedError,
+)
 from course_lib.teaching.reader import read_and_report
 from course_lib.techniques.compaction import extract_summary
 from course_lib.techniques.tokens import count_tokens, message_tokens
@@ -51,6 +55,8 @@ class SimulatedModel:
         tool_choice: ToolChoice = "auto",
     ) -> Reply:
         check_tool_choice(tool_choice)
+        if not messages:
+            raise RequestRefusedError("400 invalid request: a request needs at least one message")
         if errors := pairing_errors(messages):
             raise BrokenPairingError(f"400 invalid request: {errors[0]}")
         prompt = messages

@@ -14,17 +14,17 @@ from course_lib.techniques.tokens import message_tokens
 from course_lib.visuals.figure import Chart, label_ends, new_axes
 from course_lib.visuals.palette import GREY, MANAGED, RAW
 
-_LABEL_HEIGHT = 0.06  # of a line of text, as a share of the height of the axes
-
 
 def explosion_chart(explosion: Explosion) -> Chart:
     """Both agents' requests, round by round, against the window and the input budget."""
     raw, managed = explosion.unlimited.sizes, _by_round(explosion.managed)
     title = _finding(explosion)
     figure, axes = new_axes(title, "Round", "Request size (tokens)", simulated=True, height=4.4)
-    _set_limits(axes, max(len(raw), len(managed)) - 1, max(*raw, *managed, explosion.window))
-    _draw_window(axes, explosion.window)
-    _draw_agents(axes, explosion, _by_round)
+    # Far above the window, the raw curve leaves the chart. Otherwise it would flatten the rest.
+    sent = max(*explosion.raw.sizes, *managed, explosion.window)
+    _set_limits(axes, max(len(raw), len(managed)) - 1, max(sent, min(max(raw), 2 * sent)))
+    limits = _draw_limits(axes, explosion.window)
+    _label_in_margin(axes, limits + _draw_agents(axes, explosion, _by_round))
     alt = (
         f"Line chart of request size by round, with a window of {explosion.window:,} tokens. "
         f"{title}. With no window, the raw request would be {raw[-1]:,} tokens "
@@ -43,7 +43,7 @@ def bill_chart(explosion: Explosion) -> Chart:
     title += f" by round {len(raw) - 1}"
     figure, axes = new_axes(title, "Round", "Input tokens billed so far", simulated=True)
     _set_limits(axes, max(len(raw), len(managed)) - 1, max(*raw, *managed))
-    _draw_agents(axes, explosion, _bill)
+    _label_in_margin(axes, _draw_agents(axes, explosion, _bill))
     alt = (
         f"Line chart of input tokens billed so far, by round. The raw agent, given no window, "
         f"reaches {raw[-1]:,} and the managed agent {explosion.managed.billed_tokens:,}."
@@ -97,69 +97,52 @@ def _finding(explosion: Explosion) -> str:
 
 
 def _set_limits(axes: Axes, last_round: int, highest: int) -> None:
-    axes.set(xlim=(0, last_round * 1.015), ylim=(0, highest * 1.1))
+    axes.set(xlim=(0, last_round * 1.02), ylim=(0, highest * 1.1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
 
 
-def _draw_window(axes: Axes, window: int) -> None:
-    top = axes.get_ylim()[1]
-    axes.axhspan(window, top, color=RAW, alpha=0.05, linewidth=0)
+def _draw_limits(axes: Axes, window: int) -> list[tuple[str, int, str]]:
+    """Draw the window and the input budget. Returns the text, height and colour of their labels."""
+    axes.axhspan(window, axes.get_ylim()[1], color=RAW, alpha=0.05, linewidth=0)
     limits = [("window", window, "-")]
     try:
-        limits.insert(0, ("input budget", input_budget(window), ":"))
+        limits.append(("input budget", input_budget(window), ":"))
     except ValueError:
         axes.set_xlabel("Round (this window is too small to leave an input budget)")
-    # A low window is crossed early, so its labels move to the right, away from the crossing.
-    across, side = (0.01, "left") if window / top > 0.25 else (0.98, "right")
-    floor = 0.0
-    for name, value, style in limits:
+    for _, value, style in limits:
         axes.axhline(value, color=GREY, linestyle=style, linewidth=1.1)
-        # Lines that lie close together would have their labels on top of each other.
-        height = max(value / top + 0.008, floor)
-        if name != "window" and window / top - height < _LABEL_HEIGHT:
-            height = max(height - _LABEL_HEIGHT, 0.008)
-        floor = height + _LABEL_HEIGHT
-        label = f"{name}: {value:,}"
-        axes.text(across, height, label, transform=axes.transAxes, ha=side, va="bottom", color=GREY)
+    return [(f"{name}: {value:,}", value, GREY) for name, value, _ in limits]
 
 
-def _draw_agents(axes: Axes, explosion: Explosion, measure: Callable[[Run], list[int]]) -> None:
-    """Each curve with its refusal. Past its refusal the raw curve is what would have happened."""
+def _draw_agents(
+    axes: Axes, explosion: Explosion, measure: Callable[[Run], list[int]]
+) -> list[tuple[str, int, str]]:
+    """Draw each curve with its refusal. Returns the text, height and colour of their labels."""
     sent, raw, managed = map(measure, (explosion.raw, explosion.unlimited, explosion.managed))
-    wall, last = explosion.refused_at, len(raw) - 1
     axes.plot(sent, color=RAW, linewidth=2.4)
-    name = f"raw: {raw[-1]:,}"
-    if wall is not None:
-        fork = wall if sent[wall] == raw[wall] else max(wall - 1, 0)
-        axes.plot(range(fork, last + 1), raw[fork:], color=RAW, linewidth=2, linestyle=(0, (2, 2)))
-        _mark_refusal(axes, wall, sent[wall], RAW, above=True)
-        name += "\nwith no window"
-    ends = [(name, last, raw[-1], RAW)]
-
     axes.plot(managed, color=MANAGED, linewidth=2.4)
-    stop = explosion.managed.refused_at
-    if stop is not None:
-        _mark_refusal(axes, stop, managed[-1] if managed else 0, MANAGED, above=False)
+    labels = [(f"raw: {raw[-1]:,}", raw[-1], RAW)]
+    # The raw agent's cross is the larger, so that both can be seen when they meet.
+    if (stop := explosion.refused_at) is not None:
+        _mark_refusal(axes, "raw", stop, sent[stop], RAW, size=14)
+        fork = stop if sent[stop] == raw[stop] else max(stop - 1, 0)
+        rounds = range(fork, len(raw))
+        axes.plot(rounds, raw[fork:], "--", color=RAW, label="raw, with no window")
+    if (stop := explosion.managed.refused_at) is not None:
+        _mark_refusal(axes, "managed", stop, managed[-1] if managed else 0, MANAGED, size=10)
     elif managed:
-        ends.append((f"managed: {managed[-1]:,}", len(managed) - 1, managed[-1], MANAGED))
-    if len(ends) == 2 and abs(raw[-1] - managed[-1]) < 0.15 * axes.get_ylim()[1]:
-        ends[0] = (f"raw: {raw[-1]:,}", last, raw[-1], RAW)  # No room for a second line.
-    label_ends(axes, ends)
+        labels.append((f"managed: {managed[-1]:,}", managed[-1], MANAGED))
+    if axes.get_legend_handles_labels()[0]:
+        axes.figure.legend(loc="outside lower left", ncols=3, frameon=False, fontsize=9)
+    return labels
 
 
-def _mark_refusal(axes: Axes, round_: int, tokens: int, colour: str, *, above: bool) -> None:
-    """A cross with its label. The two agents' labels differ in height, as the crosses may meet."""
-    axes.plot(round_, tokens, "X", ms=12, color=colour, mec="white", clip_on=False, zorder=5)
-    late = round_ > 0.55 * axes.get_xlim()[1]
-    low = tokens < 0.25 * axes.get_ylim()[1]
-    rise = (52 if low else 10) if above else (30 if low else -20)
-    axes.annotate(
-        f"{'' if above else 'managed: '}refused at round {round_}",
-        (round_, tokens),
-        xytext=(-32 if late else 14, rise),
-        textcoords="offset points",
-        ha="right" if late else "left",
-        color=colour,
-        bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none"},
-        arrowprops={"arrowstyle": "-", "color": colour, "linewidth": 0.7},
-    )
+def _mark_refusal(axes: Axes, agent: str, round_: int, tokens: int, colour: str, size: int) -> None:
+    label = f"{agent}: refused at round {round_}"
+    axes.plot(round_, tokens, "X", ms=size, color=colour, mec="white", zorder=5, label=label)
+
+
+def _label_in_margin(axes: Axes, labels: list[tuple[str, int, str]]) -> None:
+    """Every label goes to the right of the axes, where no line can cross it."""
+    right, top = axes.get_xlim()[1], axes.get_ylim()[1]
+    label_ends(axes, [(text, right, min(y, 0.97 * top), colour) for text, y, colour in labels])

@@ -13,7 +13,7 @@ def prefix_chart(shared: Mapping[str, int], total: int, *, title: str, alt: str)
     rows, kept = range(len(shared)), list(shared.values())
     axes.barh(rows, kept, height=0.62, color=BLUE, label="unchanged prefix")
     lost = [total - tokens for tokens in kept]
-    bars = axes.barh(rows, lost, left=kept, height=0.62, color=VERMILION, label="read again")
+    bars = axes.barh(rows, lost, left=kept, height=0.62, color=VERMILION, label="processed again")
     axes.bar_label(bars, [f"{tokens:,} again" for tokens in lost], padding=4)
     axes.set_yticks(rows, list(shared))
     axes.set_xlim(0, total * 1.18)

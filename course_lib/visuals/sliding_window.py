@@ -1,25 +1,28 @@
 """Pictures of where a history is cut, and of what each request still holds (chapter 03)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from course_lib.agent.loop import Run
+from course_lib.locks import LockedError
 from course_lib.messages.labels import is_summary, kind_of, label_of
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.types import History
 from course_lib.visuals.figure import Chart, new_axes, new_figure
 from course_lib.visuals.palette import BLUE, KIND_COLOURS, VERMILION
 
+Trimmer = Callable[[History, int], History]
 _DROPPED = "#E6E6E6"
 
 
 def cut_map(history: History) -> Chart:
-    """Every way to drop `history[start:stop]`, marked as accepted or refused."""
+    """Every way to drop `history[start:stop]` and keep a message, marked as accepted or refused."""
     size = len(history)
     cuts = [(start, stop) for start in range(size) for stop in range(start + 1, size + 1)]
+    cuts.remove((0, size))
     safe = {(b, a): not pairing_errors(history[:a] + history[b:]) for a, b in cuts}
     count = f"{sum(safe.values())} of the {len(cuts)} ways to place the two cuts"
     figure, axes = new_axes(f"Only {count} obey the pairing rule", height=4.8)
@@ -34,22 +37,46 @@ def cut_map(history: History) -> Chart:
 
 
 def refusal_map(
-    panels: Mapping[str, Mapping[tuple[int, int], bool]], *, title: str, alt: str
+    trimmers: Mapping[str, Trimmer], runs: Mapping[int, Run], limits: Sequence[int]
 ) -> Chart:
-    """A panel for each way of trimming: was every request accepted, by (limit, calls at a time)?"""
+    """A panel for each way of trimming: at each limit, is every request of each run accepted?
+
+    `runs` has one untrimmed run for each number of calls at a time.
+    """
+    settings = [(limit, calls) for limit in limits for calls in runs]
+    panels = {
+        name: {(limit, calls): _survives(trim, limit, runs[calls]) for limit, calls in settings}
+        for name, trim in trimmers.items()
+    }
+    failures = {name: sum(not ok for ok in panel.values()) for name, panel in panels.items()}
+    headings = {name: f"{name}: fails in {n} of {len(settings)}" for name, n in failures.items()}
+    safe = " and ".join(name for name, count in failures.items() if not count)
+    title = (
+        f"Only {safe} works in every setting" if safe else "None of these works in every setting"
+    )
     figure = new_figure(title, simulated=True, height=1.3 + 1.35 * len(panels))
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for axes, (name, accepted) in zip(column, panels.items(), strict=True):
         _draw_verdicts(axes, accepted)
-        refused = len(accepted) - sum(accepted.values())
-        axes.set_title(f"{name}: {refused} of {len(accepted)} refused", loc="left", fontsize=10)
-        axes.set_xticks(sorted({limit for limit, _ in accepted}))
-        axes.set_yticks(sorted({width for _, width in accepted}))
+        axes.set_title(headings[name], loc="left", fontsize=10)
+        axes.set_xticks(limits)
+        axes.set_yticks(list(runs))
         axes.set_ylabel("Calls at a time")
         axes.margins(y=0.2)
     column[-1].set_xlabel("Limit (messages)")
     column[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    return Chart(figure, alt)
+    return Chart(figure, f"Grids of limit against calls at a time. {'; '.join(headings.values())}.")
+
+
+def _survives(trim: Trimmer, limit: int, run: Run) -> bool:
+    """A learner's function may raise an error or return nonsense. That ends a run too."""
+    try:
+        views = [list(trim(step.request, limit)) for step in run.steps]
+        return all(view and not pairing_errors(view) for view in views)
+    except LockedError:
+        raise
+    except Exception:
+        return False
 
 
 def _draw_verdicts(axes: Axes, accepted: Mapping[tuple[int, int], bool]) -> None:

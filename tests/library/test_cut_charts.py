@@ -16,17 +16,25 @@ def legend(chart):
 def test_the_cut_map_accepts_only_cuts_between_groups():
     chart = cut_map([user("Go"), call("a"), result("a")])
     assert points(chart.figure.axes[0]) == {
-        "accepted": {(1, 0), (3, 0), (3, 1)},
+        "accepted": {(1, 0), (3, 1)},
         "refused": {(2, 0), (2, 1), (3, 2)},
     }
-    assert "3 of the 6" in chart.alt
+    assert "2 of the 5" in chart.alt
 
 
-def test_the_refusal_map_counts_each_panel():
-    chart = refusal_map({"slice": {(3, 1): False, (4, 1): True}}, title="t", alt="a")
-    (axes,) = chart.figure.axes
-    assert axes.get_title(loc="left") == "slice: 1 of 2 refused"
-    assert points(axes) == {"accepted": {(4, 1)}, "refused": {(3, 1)}}
+def test_the_refusal_map_counts_orphans_errors_and_empty_requests():
+    trimmers = {
+        "slice": lambda record, limit: record[-limit:],
+        "raises": lambda record, limit: record[99],
+        "empty": lambda record, limit: [],
+        "whole": lambda record, limit: record,
+    }
+    chart = refusal_map(trimmers, {1: reading_task([50] * 3).run()}, limits=[3, 4])
+    assert [axes.get_title(loc="left") for axes in chart.figure.axes] == [
+        f"{name}: fails in {count} of 2" for name, count in zip(trimmers, (1, 2, 2, 0), strict=True)
+    ]
+    assert points(chart.figure.axes[0]) == {"accepted": {(4, 1)}, "refused": {(3, 1)}}
+    assert chart.figure.get_suptitle() == "Only whole works in every setting"
 
 
 def test_the_view_map_greys_out_what_was_dropped():

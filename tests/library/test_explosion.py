@@ -1,6 +1,7 @@
 """The opening experiment, and its charts."""
 
 from functools import partial
+from itertools import combinations
 
 import pytest
 
@@ -24,7 +25,8 @@ def explosion():
 
 
 def labels(chart):
-    return [text.get_text() for text in chart.figure.axes[0].texts]
+    (axes,) = chart.figure.axes
+    return [text.get_text() for text in axes.texts] + axes.get_legend_handles_labels()[1]
 
 
 def crosses(chart):
@@ -66,7 +68,8 @@ def test_a_bad_argument_is_named(name, value):
 
 def test_the_chart_marks_the_limits_and_the_refusal(explosion):
     chart = explosion_chart(explosion)
-    assert {"window: 8,192", "input budget: 6,656", "refused at round 18"} <= set(labels(chart))
+    expected = {"window: 8,192", "input budget: 6,656", "raw: refused at round 18"}
+    assert expected <= set(labels(chart))
     assert crosses(chart) == [(18, explosion.raw.sizes[-1])]
     [dashed] = [line for line in chart.figure.axes[0].lines if line.get_linestyle() == "--"]
     assert list(dashed.get_xdata()) == [18, 19, 20]
@@ -95,6 +98,10 @@ def test_every_outcome_can_be_drawn(draw, arguments, refused):
     chart = draw(run_explosion(**arguments))
     assert [x for x, _ in crosses(chart)] == refused
     assert chart.png.startswith(b"\x89PNG")
+    chart.figure.draw_without_rendering()
+    (axes,) = chart.figure.axes
+    boxes = [part.get_window_extent() for part in (axes, *axes.texts, *chart.figure.legends)]
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
 
 
 def test_the_view_chart_measures_what_is_in_view(explosion):

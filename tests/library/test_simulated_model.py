@@ -8,6 +8,7 @@ import pytest
 from course_lib import (
     BrokenPairingError,
     ContextOverflowError,
+    RequestRefusedError,
     Scenario,
     SimulatedModel,
     call,
@@ -124,3 +125,8 @@ def test_a_scenario_writes_only_inside_its_own_folder(tmp_path):
     with pytest.raises(ValueError, match="outside the scenario's folder"):
         Scenario("go", {str(outside): "text"}).run()
     assert not outside.exists()
+
+
+def test_a_request_with_no_messages_is_refused():
+    with pytest.raises(RequestRefusedError, match="at least one message"):
+        SimulatedModel().complete([])
