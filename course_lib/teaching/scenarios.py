@@ -13,6 +13,7 @@ from course_lib.agent.loop import Agent, Run
 from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.policy import Policy
+from course_lib.messages.read import call_arguments, call_name, calls_of
 from course_lib.messages.validation import check_counts
 from course_lib.teaching.simulated import SimulatedModel
 

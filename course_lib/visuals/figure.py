@@ -135,6 +135,7 @@ def line_chart(
         ends.append((name, across[-1], values[-1], colour))
     for name, value in (limits or {}).items():
         draw_limit(axes, value, name)
+    axes.margins(x=0.01)  # So that the axis ends before the labels begin.
     axes.set_ylim(0, axes.get_ylim()[1] * 1.04)
     axes.xaxis.set_major_formatter(THOUSANDS)
     if x is None:
