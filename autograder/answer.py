@@ -1,19 +1,41 @@
 """The student's function as a check sees it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from autograder.cases import Case
-from autograder.exercise import Exercise
-from autograder.grading.feedback import describe_failure, shorten
-from autograder.grading.runner import Outcome
+from autograder.feedback import describe_failure, shorten
 from course_lib import History, MessageError, check_messages, pairing_errors
 from course_lib.visuals.html import Html, paragraph
 
 DEFAULT_SEED = "public"
 SHRINKING_CALLS = 40  # For one failure.
 Judge = Callable[[Case], None]
+
+
+@dataclass
+class Outcome:
+    """What came of one call. `error` completes the sentence "Your function …"."""
+
+    value: Any = None
+    error: str = ""
+    error_types: list[str] = field(default_factory=list)
+    changed_args: Any = None
+    calls: list[list[Any]] = field(default_factory=list)
+    called: list[str] = field(default_factory=list)  # The Callback that each of `calls` went to.
+    printed: str = ""
+
+
+class Graded(Protocol):
+    """What this module needs to know of an `Exercise`."""
+
+    @property
+    def function(self) -> str: ...
+
+    @property
+    def fields(self) -> tuple[str, ...]: ...
 
 
 class CheckFailed(Exception):
@@ -39,7 +61,7 @@ class Answer:
 
     def __init__(
         self,
-        exercise: Exercise,
+        exercise: Graded,
         run: Callable[[Case], Outcome],
         seed: str = DEFAULT_SEED,
         run_some: Callable[[Sequence[Case]], list[Outcome]] | None = None,

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograder.grading.sandbox.channel import encode
-
 
 class Callback(NamedTuple):
     """An argument that is a function. It runs in the grader, and every call to it is recorded.
@@ -66,8 +64,10 @@ class Case:
 
     @cached_property
     def request(self) -> bytes:
+        """The line of JSON that asks a worker for this call."""
         args = [for_each_callback(arg, lambda _: None) for arg in self.args]
-        return encode({"args": args, "callbacks": [path for path, _ in self.callbacks]})
+        request = {"args": args, "callbacks": [path for path, _ in self.callbacks]}
+        return json.dumps(request, separators=(",", ":")).encode() + b"\n"
 
     @cached_property
     def callbacks(self) -> list[tuple[list[int], Callback]]:

@@ -8,9 +8,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-import autograder.checks
-from autograder.grading.sandbox import limits
-
 if TYPE_CHECKING:
     from autograder.answer import Answer
     from course_lib.visuals.figure import Chart
@@ -61,7 +58,7 @@ class Exercise:
     given: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
     alias: str | None = None
-    call_seconds: float = limits.CALL_SECONDS
+    call_seconds: float | None = None  # The time for one call, if the task has a speed rule.
     open_ended: bool = False
     # Other functions and classes that would do an answer's work, by their path in `course_lib`.
     forbidden: tuple[str, ...] = ()
@@ -104,7 +101,9 @@ def has_hidden_checks() -> bool:
 @cache
 def stock_exercises() -> tuple[Exercise, ...]:
     """Those that come with the course, whose functions are the library's."""
-    modules = pkgutil.iter_modules(autograder.checks.__path__, "autograder.checks.")
+    modules = pkgutil.iter_modules(
+        import_module("autograder.checks").__path__, "autograder.checks."
+    )
     found = (import_module(module.name).exercise for module in modules)
     return tuple(sorted(found, key=lambda exercise: exercise.assignment))
 

@@ -8,11 +8,11 @@ from IPython.display import Markdown, display
 from autograder.exercise import UsageError
 from autograder.grading.custom_exercises import exercise_here
 from autograder.grading.grader import Grader
-from autograder.grading.intake.session import Session
 from autograder.grading.marks import CheckResult, Mark, describe_checks
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.learner.after_a_pass import after_a_pass
 from autograder.learner.checking import check_session
+from autograder.learner.session import Session
 from autograder.learner.toolkit import Toolkit, load_toolkit, unlock_library
 from course_lib.visuals.html import Html, paragraph
 

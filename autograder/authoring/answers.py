@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import course_lib
 from autograder.exercise import Exercise
-from autograder.grading.custom_exercises import SOLUTION, OwnExercise
+from autograder.grading.custom_exercises import SOLUTION, CustomExercise
 
 
 class KnownAnswer(NamedTuple):
@@ -20,7 +20,7 @@ class KnownAnswer(NamedTuple):
 
 
 def solution_source(exercise: Exercise) -> str:
-    if isinstance(exercise, OwnExercise):
+    if isinstance(exercise, CustomExercise):
         return exercise.files[SOLUTION].strip()
     return inspect.getsource(getattr(course_lib, exercise.function)).rstrip()
 

@@ -9,7 +9,7 @@ from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.assignments import generate_assignments
 from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import Course
-from autograder.grading.custom_exercises import FOR_STUDENTS, SOLUTION, OwnExercise
+from autograder.grading.custom_exercises import FOR_STUDENTS, SOLUTION, CustomExercise
 from autograder.grading.grader import Grader
 from autograder.grading.intake.files import Cell
 from autograder.grading.marks import describe_checks
@@ -25,7 +25,7 @@ def build_material(root: Path, numbers: list[str]) -> Iterator[Path]:
     exercises = [
         exercise
         for exercise in all_exercises()
-        if isinstance(exercise, OwnExercise) or (sources / exercise.assignment).is_dir()
+        if isinstance(exercise, CustomExercise) or (sources / exercise.assignment).is_dir()
     ]
     for number in numbers:
         if not any(exercise.assignment.startswith(number) for exercise in exercises):
@@ -33,7 +33,7 @@ def build_material(root: Path, numbers: list[str]) -> Iterator[Path]:
     for exercise in exercises:
         if not exercise.assignment.startswith(tuple(numbers) or ""):
             continue
-        if isinstance(exercise, OwnExercise):
+        if isinstance(exercise, CustomExercise):
             _try_solution(exercise, course)
             folder = sources / exercise.assignment
             write_atomically(folder / exercise.filename, solution_notebook(exercise, course.root))
@@ -44,7 +44,7 @@ def build_material(root: Path, numbers: list[str]) -> Iterator[Path]:
         yield course.folder("release").relative_to(course.root) / exercise.assignment
 
 
-def _try_solution(exercise: OwnExercise, course: Course) -> None:
+def _try_solution(exercise: CustomExercise, course: Course) -> None:
     source, name = solution_source(exercise), f"{exercise.assignment}/{SOLUTION}"
     if "### BEGIN SOLUTION" not in source or "### END SOLUTION" not in source:
         raise UsageError(f"{name} needs the lines ### BEGIN SOLUTION and ### END SOLUTION.")

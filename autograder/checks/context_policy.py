@@ -29,6 +29,7 @@ exercise = Exercise(
     ),
     checks=checks,
     open_ended=True,
+    call_seconds=0.5,
     hints=(
         "Work in the order of the points. First make sure that no request is refused: shorten "
         "the newest group when it is too large, and drop old groups until the request fits. "

@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.exercise import Exercise, UsageError
+from autograder.feedback import printable
 from autograder.gradebook.course import Course
 from autograder.gradebook.work import work_digest
 from autograder.gradebook.written import markdown_html
-from autograder.grading.feedback import printable
 from autograder.grading.intake.files import Cell, Document
 from autograder.grading.intake.statements import MAX_CELL_CHARS
+from autograder.grading.intake.versions import older_version
 from autograder.grading.marks import CheckResult, Mark, describe_checks, total
 from autograder.layout import ANSWER, HIDDEN, VISIBLE
-from autograder.learner.versions import older_version
 
 Json = dict[str, Any]
 FORMAT_VERSION = 1

@@ -31,11 +31,11 @@ _NEEDED = (SOLUTION, OWN_CHECKS, HIDDEN_CHECKS)
 _NAME = re.compile(r"\d\d_[a-z][a-z0-9_]*")
 
 Files = Mapping[str, str]  # The text of an exercise's files, by name.
-_loaded: dict[tuple[str, tuple[tuple[str, str], ...]], "OwnExercise"] = {}
+_loaded: dict[tuple[str, tuple[tuple[str, str], ...]], "CustomExercise"] = {}
 
 
 @dataclass(frozen=True, eq=False)
-class OwnExercise(Exercise):
+class CustomExercise(Exercise):
     files: Files = field(default_factory=dict, repr=False)
     hidden: Checks = field(default_factory=Checks, repr=False)
 
@@ -68,13 +68,13 @@ def load_workspace(workspace: Path) -> None:
 def exercise_here(name: str) -> Exercise:
     """As `find_exercise`, for a notebook that may be in a workspace with an instructor's own."""
     with suppress(UsageError):
-        if not isinstance(exercise := find_exercise(name), OwnExercise):
+        if not isinstance(exercise := find_exercise(name), CustomExercise):
             return exercise
     load_workspace(workspace_around(Path.cwd()))
     return find_exercise(name)
 
 
-def load_exercise(assignment: str, files: Files) -> OwnExercise:
+def load_exercise(assignment: str, files: Files) -> CustomExercise:
     key = assignment, tuple(sorted(files.items()))
     if key not in _loaded:
         _loaded[key] = _build(assignment, files)
@@ -82,7 +82,7 @@ def load_exercise(assignment: str, files: Files) -> OwnExercise:
     return _loaded[key]
 
 
-def _build(assignment: str, files: Files) -> OwnExercise:
+def _build(assignment: str, files: Files) -> CustomExercise:
     function = assignment.partition("_")[2]
     if not _NAME.fullmatch(assignment):
         raise UsageError(
@@ -109,7 +109,7 @@ def _build(assignment: str, files: Files) -> OwnExercise:
     if not isinstance(hidden, Checks):
         raise UsageError(f"{assignment}/{HIDDEN_CHECKS} must define `checks = Checks()`.")
     stated = {part.name: getattr(exercise, part.name) for part in fields(Exercise) if part.init}
-    return OwnExercise(**stated, files=dict(files), hidden=hidden)
+    return CustomExercise(**stated, files=dict(files), hidden=hidden)
 
 
 def _run(assignment: str, name: str, files: Files) -> dict[str, object]:

@@ -1,11 +1,15 @@
-"""The result of grading one submission, and how it reads to the student."""
+"""A mark: how the checks make one from an answer, and how it is shown to the student."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
 
+from autograder.answer import Answer, CheckFailed
+from autograder.exercise import Check
+from autograder.feedback import printable
 from course_lib.visuals.html import Html, paragraph
 from course_lib.visuals.palette import GREEN, VERMILION
 
@@ -51,6 +55,14 @@ class Mark:
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
+    @property
+    def lost(self) -> float:
+        return self.max_score - self.score
+
+    def flag(self, note: str) -> None:
+        self.notes.append(note)
+        self.flagged = True
+
     def to_json(self) -> dict[str, Any]:
         return {
             "student": self.student,
@@ -65,6 +77,55 @@ class Mark:
             ],
             **({"figures": self.figures} if self.figures else {}),
         }
+
+
+class BorrowedError(Exception):
+    """The answer called the library's own version of a function, whose name is given."""
+
+    def __str__(self) -> str:
+        return f"The answer calls the library's own {self.args[0]}, so it earns nothing."
+
+
+def run_checks(
+    answer: Answer,
+    checks: Sequence[tuple[Check, bool]],
+    assignment: str,
+    may_lose: float = math.inf,
+) -> Mark:
+    """Run the checks, each given with whether it is hidden.
+
+    To save time, it stops early once more than `may_lose` points are lost.
+    """
+    mark = Mark("", assignment, [], figures=answer.figures)
+    for check, hidden in checks:
+        failure = None
+        try:
+            check.rule(answer)
+        except CheckFailed as error:
+            failure = error.feedback
+        except (BorrowedError, OSError):
+            raise
+        except Exception as error:  # A strange result must not stop the batch.
+            failure = paragraph("What your function returned could not be judged.")
+            mark.flag(f"The check {check.name!r} met a {type(error).__name__}.")
+        mark.checks.append(_result(check, hidden, failure))
+        if mark.lost > may_lose:
+            break
+    return mark
+
+
+def zero_mark(checks: Sequence[tuple[Check, bool]], assignment: str, cause: str) -> Mark:
+    """Every check fails, for the same cause."""
+    failure = paragraph(printable(cause))
+    results = [_result(check, hidden, failure) for check, hidden in checks]
+    return Mark("", assignment, results, [failure.text])
+
+
+def _result(check: Check, hidden: bool, failure: Html | None) -> CheckResult:
+    if failure is None:
+        return CheckResult(check.name, check.points, check.points, hidden)
+    text, html = printable(failure.text), printable(failure.html)
+    return CheckResult(check.name, 0.0, check.points, hidden, text, html)
 
 
 def total(checks: Sequence[CheckResult]) -> float:

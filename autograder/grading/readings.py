@@ -1,59 +1,50 @@
-"""The ways to read one notebook, in the order in which the grader tries them."""
+"""The ways to read one notebook, in the order in which the grader tries them.
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+1. The quick reading runs only the answer and the statements that it names.
+2. A full run runs every cell in IPython, as the student's kernel did.
+3. If a statement failed in a full run, that run is repeated, and each cell goes on after a failure.
+"""
 
-from autograder.exercise import Exercise
+from collections.abc import Iterator, Sequence
+
 from autograder.grading.intake.files import Cell, UnreadableError
-from autograder.grading.intake.full_runs import FullRun, full_runs, without_side_packages
+from autograder.grading.intake.full_runs import FullRun, full_runs
 from autograder.grading.intake.program import NoAnswerError, Program, parse_cells, quick_reading
-from autograder.grading.loader import Choice, Lessons, Loader
-from autograder.grading.sandbox.own_answer import Helpers
+from autograder.grading.loader import Choice, Loader, Place, Setup
+from autograder.grading.marks import Mark
 
 MAX_NOTES = 5
 
 
 class Readings:
-    """Use each loader before taking the next: what it met decides which are worth a try."""
+    """Use each loader before you take the next: what went wrong in it decides what comes next."""
 
-    def __init__(
-        self,
-        exercise: Exercise,
-        cells: Sequence[Cell],
-        helpers: Callable[[], Helpers | None],
-        to_end_only: bool = False,
-    ) -> None:
-        self.exercise, self._helpers, self._to_end_only = exercise, cache(helpers), to_end_only
-        self._parsed, self._lessons = parse_cells(cells), Lessons()
-        self._first: Loader | None = None
-        self._shortcut: FullRun | None = None
+    def __init__(self, setup: Setup, cells: Sequence[Cell], to_end_only: bool = False) -> None:
+        self.setup, self.exercise, self._to_end_only = setup, setup.exercise, to_end_only
+        self._parsed = parse_cells(cells)
+        self._tried: list[Loader] = []
         self.quick: Program | None = None
         self.error: NoAnswerError | UnreadableError | None = None  # Why there is no quick one.
         try:
-            self.quick = quick_reading(self._parsed, exercise.spellings, exercise.given)
+            self.quick = quick_reading(self._parsed, self.exercise.spellings, self.exercise.given)
         except (NoAnswerError, UnreadableError) as error:
             self.error = error
+        statements = self.quick.statements if self.quick else []
+        self._needed = {Place(s.cell, s.node.lineno) for s in statements}
 
     def __iter__(self) -> Iterator[Loader]:
-        tried = None
+        complete = None
         if self.quick:
-            yield from self._choices(loader := self._loader(self.quick))
-            tried = None if loader.problems else self.quick
-        runs = full_runs(self._parsed, self.exercise.spellings, tried, self._to_end_only)
-        if runs and self.quick and (shorter := without_side_packages(runs[0], self.quick)):
-            self._shortcut = shorter
-            yield self._loader(shorter)
-        for run in runs:
-            yield from self._choices(loader := self._loader(run))
-            # A statement may fail only here, for want of a file, a package or a keyboard.
+            yield from self._with_other_choices(loader := self._loader(self.quick))
+            complete = None if loader.problems else self.quick
+        for run in full_runs(self._parsed, self.exercise.spellings, complete, self._to_end_only):
+            yield from self._with_other_choices(loader := self._loader(run))
+            # A statement may fail only here, because a file, a package or a keyboard is missing.
             if loader.could_go_further():
-                yield from self._choices(self._loader(run._replace(keep_going=True)))
+                yield from self._with_other_choices(self._loader(run._replace(keep_going=True)))
 
-    def is_shortcut(self, loader: Loader) -> bool:
-        """A shortcut only saves time, so it counts only if it earns full marks."""
-        return loader.reading is self._shortcut
-
-    def replaces_quick(self, loader: Loader, best: Loader | None) -> bool:
+    def wins_a_tie(self, loader: Loader, best: Loader | None) -> bool:
+        """A full run wins against the quick reading: it shows what the student saw."""
         was_quick = best is not None and best.reading is self.quick
         return was_quick and isinstance(loader.reading, FullRun) and loader.choice == Choice()
 
@@ -62,41 +53,42 @@ class Readings:
         if loader.choice.library_helpers:
             notes.append("The library's helpers were used in place of your own copies.")
         if loader.reading is self.quick or not passed:
-            notes += self._passed_over(loader)
+            notes += self._skipped(loader)
         return notes
 
-    def limits_met(self, loader: Loader) -> list[str]:
-        """Each statement that the answer seems to need, and that a full run had to stop."""
-        needed, stopped = self._needed(), self._lessons.stopped.values()
-        return [
-            f"cell {place.cell}, line {place.line} {problem.partition('. ')[0]}"
-            for place, problem in loader.problems.items()
-            if isinstance(loader.reading, FullRun) and place in needed and problem in stopped
+    def notes_without_function(self) -> list[str]:
+        return self._skipped(self._tried[0]) if self.quick else []
+
+    def obstacles(self, mark: Mark) -> list[str]:
+        """The statements that may have cost marks because the sandbox or a limit stopped them.
+
+        A scratch cell's statement counts only if the function then missed a name.
+        """
+        misses_a_name = any("raised NameError" in check.message for check in mark.checks)
+        return [found.error for _, found in self._parsed if found.too_long] + [
+            f"cell {place.cell}, line {place.line} {cause}"
+            for loader in self._tried
+            for place, cause in loader.blocked.items()
+            if place in self._needed or misses_a_name
         ]
 
-    def _needed(self) -> set[tuple[int, int]]:
-        return {(s.cell, s.node.lineno) for s in self.quick.statements} if self.quick else set()
-
-    def notes_without_function(self) -> list[str]:
-        return self._passed_over(self._first) if self._first and self.quick else []
-
-    def _passed_over(self, loader: Loader) -> list[str]:
-        """A scratch cell's error is not worth a note."""
-        needed, notes = self._needed(), []
+    def _skipped(self, loader: Loader) -> list[str]:
+        """A note for each failure that kept a needed statement from running."""
+        notes = []
         for (cell, line), problem in loader.problems.items():
             ends_cell = loader.cut_short.get(cell) == line
-            lines = {n for c, n in needed if c == cell}
+            lines = {place.line for place in self._needed if place.cell == cell}
             if line in lines or (ends_cell and max(lines, default=0) > line):
                 part = f" from line {line} on" if ends_cell else f", line {line}"
                 notes.append(f"Cell {cell}{part} was passed over, because it {problem}")
         return notes[:MAX_NOTES]
 
     def _loader(self, reading: Program | FullRun, choice: Choice | None = None) -> Loader:
-        loader = Loader(self.exercise, reading, self._helpers(), choice, self._lessons)
-        self._first = self._first or loader
-        return loader
+        self._tried.append(Loader(self.setup, reading, choice))
+        return self._tried[-1]
 
-    def _choices(self, first: Loader) -> Iterator[Loader]:
+    def _with_other_choices(self, first: Loader) -> Iterator[Loader]:
+        """The same reading with the function's other spelling, and with the library's helpers."""
         yield first
         for function in range(first.functions):
             if function:

@@ -1,59 +1,44 @@
-"""Running one student's program: load it into a worker, call it, and start again after a crash."""
+"""Calling the student's function in a worker, and starting a new worker after a crash."""
 
 import dis
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.answer import Outcome
 from autograder.cases import Case
-from autograder.exercise import Exercise
-from autograder.grading.intake.program import Program
 from autograder.grading.loader import Loader
 from autograder.grading.sandbox import limits
-from autograder.grading.sandbox.channel import Channel, WorkerLostError, encode
-from autograder.grading.sandbox.errors import error_to_json
+from autograder.grading.sandbox.channel import (
+    Channel,
+    LimitError,
+    WorkerLostError,
+    blocked_cause,
+    encode,
+)
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.grading.sandbox.own_answer import in_field_order
+from autograder.grading.sandbox.plain import error_to_json
 
 CASES_AT_ONCE = 32
 MAX_CALLBACKS = 2_000
-RESTART_SECONDS = 0.2  # Charged for each, so that they come to an end.
-
-
-@dataclass
-class Outcome:
-    """What came of one call. `error` completes the sentence "Your function …"."""
-
-    value: Any = None
-    error: str = ""
-    error_types: list[str] = field(default_factory=list)
-    changed_args: Any = None
-    calls: list[list[Any]] = field(default_factory=list)
-    called: list[str] = field(default_factory=list)  # The Callback that each of `calls` went to.
-    printed: str = ""
-
-
-@dataclass
-class Allowance:
-    """What is left for one reading of a submission, over all the workers that it goes through."""
-
-    seconds: float = limits.SUBMISSION_SECONDS
-    load_seconds: float = limits.LOAD_SECONDS
-    reply_bytes: int = limits.SUBMISSION_REPLY_MB << 20
+RESTART_SECONDS = 0.2  # Counted against the time for loading, so that restarts come to an end.
 
 
 class Runner:
-    """`limits_met` lists what may have cost an honest answer marks, such as a slow import."""
+    """Calls the function of one reading, within the limits. A lost worker is replaced.
 
-    def __init__(
-        self, exercise: Exercise, source: Program | Loader, sandbox: Sandbox, allowance: Allowance
-    ) -> None:
-        self.exercise, self.sandbox, self.allowance = exercise, sandbox, allowance
-        allowance.seconds *= exercise.allowance
-        allowance.reply_bytes *= exercise.allowance
-        self.loader = source if isinstance(source, Loader) else Loader(exercise, source)
-        self.limits_met: list[str] = []
+    `obstacles` says each time that the sandbox or a limit stopped the student's code.
+    """
+
+    def __init__(self, loader: Loader, sandbox: Sandbox) -> None:
+        self.loader, self.exercise, self.sandbox = loader, loader.exercise, sandbox
+        self.obstacles: list[str] = []
+        self._seconds_left = limits.SUBMISSION_SECONDS * self.exercise.allowance
+        self._load_seconds_left = limits.LOAD_SECONDS
+        self._bytes_left = (limits.SUBMISSION_REPLY_MB << 20) * self.exercise.allowance
+        # For a slow answer. It ends with the first lost worker, so an endless loop gets it once.
+        self._extra_seconds = 0.0 if self.exercise.call_seconds else limits.EXTRA_SECONDS
         self._channel: Channel | None = None
         self._loaded_at: float | None = None  # On the channel's clock.
         self._was_lost = False
@@ -86,23 +71,26 @@ class Runner:
                 self._check_allowance()
                 self._receive(channel, case, outcomes[-1])
         except WorkerLostError as error:
+            self._seconds_left += min(self._seconds_in_calls(), self._extra_seconds)
             self.close()
-            self._was_lost, outcomes[-1].error = True, str(error)
+            self._was_lost, self._extra_seconds, outcomes[-1].error = True, 0, str(error)
+            if isinstance(error, LimitError):
+                self.obstacles.append(f"the function {error.cause}")
         return outcomes
 
     def close(self) -> None:
         if (channel := self._channel) is not None:
             in_calls = self._seconds_in_calls()
-            self.allowance.seconds -= in_calls
-            self.allowance.load_seconds -= channel.meter.seconds - in_calls
-            self.allowance.reply_bytes -= channel.bytes_received
+            self._seconds_left -= in_calls
+            self._load_seconds_left -= channel.meter.seconds - in_calls
+            self._bytes_left -= channel.bytes_received
             if channel.importing:
-                self.limits_met.append(
+                self.obstacles.append(
                     f"importing {channel.importing} ran into the sandbox's limits"
                 )
-            elif self._loaded_at is None and self.allowance.load_seconds <= 0:
+            elif self._loaded_at is None and self._load_seconds_left <= 0:
                 limit = f"{limits.LOAD_SECONDS:g} s"
-                self.limits_met.append(f"the notebook ran for longer than the limit of {limit}")
+                self.obstacles.append(f"the notebook ran for longer than the limit of {limit}")
             channel.close()
             self._channel = self._loaded_at = None
 
@@ -112,30 +100,36 @@ class Runner:
         return self._channel.seconds - self._loaded_at
 
     def _check_allowance(self) -> None:
-        if self._seconds_in_calls() >= self.allowance.seconds:
-            limit = f"{limits.SUBMISSION_SECONDS * self.exercise.allowance:g} s"
-            raise WorkerLostError(f"had used up the time limit of {limit} for all checks together")
-        if (self._channel.bytes_received if self._channel else 0) >= self.allowance.reply_bytes:
+        if self._seconds_in_calls() >= self._seconds_left + self._extra_seconds:
+            raise LimitError("had used up the time limit for all checks together")
+        if (self._channel.bytes_received if self._channel else 0) >= self._bytes_left:
             megabytes = limits.SUBMISSION_REPLY_MB * self.exercise.allowance
-            raise WorkerLostError(f"had returned over {megabytes} MB in all")
+            raise LimitError(f"had returned over {megabytes} MB in all")
 
     def _load(self) -> Channel:
-        while self.allowance.load_seconds > 0:
+        while self._load_seconds_left > 0:
             self._check_allowance()
             channel = self._channel = self.sandbox.start_worker()
-            channel.deadline = self.allowance.load_seconds
+            channel.deadline = self._load_seconds_left
             channel.most_mb *= self.exercise.allowance
             if self.loader.load(channel):
                 if not self.loader.functions:
                     raise WorkerLostError("could not be defined")
                 self._loaded_at, channel.deadline = channel.catch_up(), None
                 return channel
-            self.allowance.load_seconds -= RESTART_SECONDS
+            self._load_seconds_left -= RESTART_SECONDS
             self.close()
-        raise WorkerLostError(f"was not loaded within the time limit of {limits.LOAD_SECONDS:g} s")
+        raise LimitError(f"was not loaded within the time limit of {limits.LOAD_SECONDS:g} s")
+
+    def _seconds_for(self, case: Case) -> float:
+        if self.exercise.call_seconds:
+            return self.exercise.call_seconds
+        extra = len(case.request) * limits.EXTRA_SECONDS_PER_BYTE
+        extra = min(extra, limits.EXTRA_CALL_SECONDS, self._extra_seconds)
+        return round(limits.CALL_SECONDS + extra, 1)
 
     def _receive(self, channel: Channel, case: Case, outcome: Outcome) -> None:
-        channel.allow(self.exercise.call_seconds)
+        channel.allow(self._seconds_for(case))
         while True:
             reply = channel.receive()
             if "printed" in reply:
@@ -148,6 +142,8 @@ class Runner:
         if "error" in reply:
             outcome.error = str(reply["error"])[:500] or "failed"
             outcome.error_types = types if isinstance(types := reply.get("types"), list) else []
+            if cause := blocked_cause(reply):
+                self.obstacles.append(f"the function {cause}")
         else:
             fields = self.exercise.fields
             outcome.value = in_field_order(reply.get("value"), reply.get("fields"), fields)
@@ -159,7 +155,7 @@ def _call_back(case: Case, request: dict[str, Any], outcome: Outcome) -> bytes:
     if type(number) is not int or not 0 <= number < len(case.callbacks) or type(args) is not list:
         raise WorkerLostError("sent the grader something that it cannot read")
     if len(outcome.calls) == MAX_CALLBACKS:
-        raise WorkerLostError(f"made over {MAX_CALLBACKS:,} calls to a function it was given")
+        raise LimitError(f"made over {MAX_CALLBACKS:,} calls to a function it was given")
     callback = case.callbacks[number][1]
     outcome.calls.append(args)
     outcome.called.append(callback.name)

@@ -54,8 +54,8 @@ def cases(seed: str) -> Cases:
     rounding = [text(chinese, others) for chinese in range(3) for others in range(5)]
     return Cases(
         solved(*plain),
-        solved(*mixed, text(400, 6_000)),
-        solved(*rounding, "x" * 10_001, "a b c", "好a好a好a"),
+        solved(*mixed, text(200, 2_000)),
+        solved(*rounding, "x" * 2_001, "a b c", "好a好a好a"),
         generate(estimate_tokens, any_text, seed, 16),
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import course_lib
 from autograder.exercise import Exercise
-from autograder.grading.custom_exercises import STRETCH, OwnExercise
+from autograder.grading.custom_exercises import STRETCH, CustomExercise
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 STRETCH_FOLDER = _PACKAGE / "learner" / "data" / "stretch"
@@ -17,7 +17,7 @@ EXPLAINED_FOLDER = _PACKAGE / "hidden" / "explained"
 
 
 def stretch_problem(exercise: Exercise) -> str:
-    if isinstance(exercise, OwnExercise):
+    if isinstance(exercise, CustomExercise):
         return exercise.files.get(STRETCH, "").strip()
     return _read(STRETCH_FOLDER / f"{exercise.function}.md")
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.exercise import Exercise
-from autograder.grading.earlier_answers import note_unsaved_pass
 from autograder.grading.grader import Grader, Verdict
+from autograder.grading.intake.choosing import with_files_beside
 from autograder.grading.intake.files import Cell, Document
-from autograder.grading.intake.session import Session, split_off_broken
 from autograder.grading.intake.submission import (
     Submission,
     read_or_explain,
@@ -19,6 +18,8 @@ from autograder.grading.intake.submission import (
 )
 from autograder.grading.marks import CheckResult, Mark
 from autograder.layout import workspace_around
+from autograder.learner.saved_answers import note_unsaved_pass
+from autograder.learner.session import Session, split_off_broken
 
 RUN_AGAIN = "After a change, run your answer's cell and then this one."
 
@@ -44,7 +45,8 @@ def check_session(grader: Grader, exercise: Exercise, session: Session) -> Findi
     if errors:
         return Findings([], [], f"Your last change could not be run: {errors[0]}. {RUN_AGAIN}")
 
-    ran = visible.judge(exercise, cells, to_end_only=True)
+    in_kernel = with_files_beside(Document(cells, []), Path(exercise.filename).absolute())
+    ran = visible.judge(exercise, in_kernel, to_end_only=True)
     saved = visible.judge_document(exercise, document) if path else None
     if not ran.mark.passed:
         return _failed(ran, saved, session)
@@ -59,7 +61,7 @@ def check_session(grader: Grader, exercise: Exercise, session: Session) -> Findi
             return Findings(saved.mark.checks, notes, failure)
         note_unsaved_pass(path, True)
     mark = (
-        grader.judge(exercise, cells, to_end_only=True) if exercise.hidden_checks() else ran
+        grader.judge(exercise, in_kernel, to_end_only=True) if exercise.hidden_checks() else ran
     ).mark
     notes = mark.notes + (
         document.notes if isinstance(document, Document) and document.rivalled else []

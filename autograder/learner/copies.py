@@ -5,8 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection
 
-from autograder.learner.predictions import hide_answers
-from autograder.learner.versions import (
+from autograder.grading.intake.versions import (
     STAMP,
     Json,
     Stamp,
@@ -17,7 +16,7 @@ from autograder.learner.versions import (
     stamp_of,
     text_of,
 )
-from course_lib.text_files import encoding_of
+from autograder.learner.predictions import hide_answers
 from course_lib.visuals.html import image_tag
 
 WAS_RUN = "course_was_run"  # In a copy's metadata, so that an update does not undo progress.
@@ -26,7 +25,7 @@ WAS_RUN = "course_was_run"  # In a copy's metadata, so that an update does not u
 def parse_notebook(data: bytes) -> Json | None:
     """None unless it has all that the functions here rely on."""
     try:
-        notebook: Json = json.loads(data.decode(encoding_of(data)))
+        notebook: Json = json.loads(data)
         for part in (notebook, *notebook["cells"]):
             part["metadata"] = dict(part.get("metadata") or {})
         digests(notebook)

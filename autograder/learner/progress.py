@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from autograder.exercise import UsageError, all_exercises
 from autograder.grading.custom_exercises import load_workspace
-from autograder.grading.earlier_answers import saved_answer
 from autograder.grading.grader import Grader
+from autograder.grading.intake.versions import text_of
 from autograder.grading.marks import Mark
 from autograder.layout import OPENED_VARIABLE, OWN_CHECKS, classroom_edition, content_root
 from autograder.learner.copies import parse_notebook, was_run
-from autograder.learner.versions import text_of
+from autograder.learner.saved_answers import saved_answer
 from autograder.learner.workspace import default_workspace
 from course_lib.visuals.html import table
 

@@ -13,10 +13,10 @@ from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.course import load_settings
 from autograder.grading.intake.files import UnreadableError, read_bytes
 from autograder.grading.intake.submission import exercise_named, files_in
+from autograder.grading.intake.versions import name_of, text_of
 from autograder.layout import OWN_CHECKS, VISIBLE
 from autograder.learner.copies import parse_notebook
 from autograder.learner.updates import Change, Outcome, update_files, update_notebook
-from autograder.learner.versions import name_of, text_of
 
 
 def take_releases(workspace: Path) -> tuple[list[Change], set[str]]:

@@ -9,13 +9,13 @@ from urllib.parse import quote
 from autograder.exercise import UsageError
 from autograder.grading.custom_exercises import load_workspace
 from autograder.grading.grader import Grader
+from autograder.grading.intake.versions import Json
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.layout import NOTEBOOK_METADATA, START_PAGE
 from autograder.learner.copies import parse_notebook
 from autograder.learner.predictions import notebook_bytes
 from autograder.learner.progress import Step, next_step, steps_in
 from autograder.learner.updates import Change, describe_updates
-from autograder.learner.versions import Json
 from autograder.learner.workspace import default_workspace, update_workspace
 from course_lib.text_files import write_atomically
 

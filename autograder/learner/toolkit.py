@@ -16,13 +16,14 @@ from typing import Any
 import course_lib
 from autograder.cases import Callback, Case
 from autograder.exercise import Exercise, UsageError, find_exercise, stock_exercises
-from autograder.grading.earlier_answers import Saved, Stamp, saved_answer, stamp
-from autograder.grading.feedback import describe_failure, printable
+from autograder.feedback import describe_failure, printable
+from autograder.grading.earlier_answers import Stamp, stamp
 from autograder.grading.grader import Grader
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.grading.sandbox.own_answer import Function, load_answer
 from autograder.layout import classroom_edition, workspace_around
 from autograder.learner.locked_cells import watch_for_locks
+from autograder.learner.saved_answers import Saved, saved_answer
 from autograder.learner.trial import Trial, Watcher
 from course_lib.locks import FaultyAnswerError, LockedError, grading, is_grading, original, reroute
 from course_lib.visuals.credit import Credit, set_credit_source

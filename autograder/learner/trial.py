@@ -11,7 +11,7 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
-from autograder.grading.feedback import shorten
+from autograder.feedback import shorten
 from autograder.grading.sandbox.own_answer import Function
 from course_lib import History, Message, MessageError, check_messages, pairing_errors
 from course_lib.locks import LockedError

@@ -8,6 +8,13 @@ from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from autograder.grading.intake.versions import (
+    Json,
+    digest,
+    digests,
+    stamp_of,
+    stock_versions,
+)
 from autograder.learner.copies import (
     WAS_RUN,
     carry_over,
@@ -17,13 +24,6 @@ from autograder.learner.copies import (
     was_run,
 )
 from autograder.learner.predictions import notebook_bytes
-from autograder.learner.versions import (
-    Json,
-    digest,
-    digests,
-    stamp_of,
-    stock_versions,
-)
 from course_lib.text_files import write_atomically
 
 KEPT_FOLDER = "earlier"

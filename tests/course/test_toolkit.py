@@ -11,9 +11,9 @@ import pytest
 import course_lib
 from autograder.authoring.answers import solution_source
 from autograder.exercise import find_exercise
-from autograder.grading.earlier_answers import note_unsaved_pass
 from autograder.grading.intake.files import Cell
 from autograder.learner import toolkit
+from autograder.learner.saved_answers import note_unsaved_pass
 from course_lib import (
     Agent,
     SimulatedModel,

@@ -10,10 +10,10 @@ import pytest
 
 from autograder.exercise import UsageError
 from autograder.grading.intake.files import notebook_cells
+from autograder.grading.intake.versions import older_version, text_of
 from autograder.learner.copies import learners_copy
 from autograder.learner.releases import take_release
 from autograder.learner.updates import Outcome, update_files, update_notebook
-from autograder.learner.versions import older_version, text_of
 from autograder.learner.workspace import make_workspace, update_workspace
 from tests.support import QUESTION, ROOT, SOLUTION, TRIM, notebook, with_question, write
 

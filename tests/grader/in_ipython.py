@@ -13,10 +13,9 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import autograder.notebook
-from autograder.answer import Answer, CheckFailed
+from autograder.answer import Answer, CheckFailed, Outcome
 from autograder.cases import as_json
 from autograder.exercise import find_exercise
-from autograder.grading.runner import Outcome
 
 
 def score(exercise, names):

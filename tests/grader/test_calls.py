@@ -7,7 +7,8 @@ import pytest
 from autograder.cases import Callback, Case
 from autograder.grading.intake.files import Cell
 from autograder.grading.intake.program import find_program
-from autograder.grading.runner import Allowance, Runner
+from autograder.grading.loader import Loader, Setup
+from autograder.grading.runner import Runner
 from course_lib import MessageError
 from tests.support import TRIM
 
@@ -15,7 +16,7 @@ from tests.support import TRIM
 def call(grader, body, *args):
     source = f"from course_lib import MessageError\ndef trim_history(*args):\n    {body}"
     program = find_program([Cell(1, source)], TRIM.spellings, ())
-    with closing(Runner(TRIM, program, grader.sandbox, Allowance())) as runner:
+    with closing(Runner(Loader(Setup(TRIM), program), grader.sandbox)) as runner:
         return runner.run(Case(*args))
 
 
@@ -73,7 +74,7 @@ def trim_history(job, helper=None):
     twice = Callback("twice", lambda text: text * 2)
     cases = [Case("a", twice), Case("import"), Case("b", twice), Case("loop"), Case("c"), Case("d")]
     program = find_program([Cell(1, source)], TRIM.spellings, ())
-    with closing(Runner(TRIM, program, grader.sandbox, Allowance())) as runner:
+    with closing(Runner(Loader(Setup(TRIM), program), grader.sandbox)) as runner:
         *returned, stopped = runner.run_some(cases)
         assert [outcome.value for outcome in returned] == ["aa", 1 / 3, "bb"]
         assert "time limit" in stopped.error

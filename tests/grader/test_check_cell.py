@@ -3,7 +3,7 @@
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from autograder.grading.earlier_answers import saved_answer
+from autograder.learner.saved_answers import saved_answer
 from tests.grader.mishaps import STUB, around
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, write
 

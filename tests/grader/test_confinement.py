@@ -18,7 +18,8 @@ from autograder.grading.grader import Grader
 from autograder.grading.intake.files import Cell
 from autograder.grading.intake.program import find_program
 from autograder.grading.intake.submission import Submission
-from autograder.grading.runner import Allowance, Runner
+from autograder.grading.loader import Loader, Setup
+from autograder.grading.runner import Runner
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.instructor.batch import job
 from autograder.instructor.batch.run import Batch
@@ -32,7 +33,7 @@ def attempt(sandbox, statements):
         f"def trim_history():\n    got = None\n    {statements}\n    return got"
     )
     program = find_program([Cell(1, source)], TRIM.spellings, ())
-    runner = Runner(TRIM, program, sandbox, Allowance())
+    runner = Runner(Loader(Setup(TRIM), program), sandbox)
     try:
         return runner.run(Case())
     finally:
@@ -165,7 +166,7 @@ def test_without_fork_the_limits_still_hold():
     with Sandbox(fork=False) as sandbox:
         assert Grader(sandbox).grade(TRIM, [Cell(1, f"print('hello')\n{SOLUTION}")]).score == 10
         looping = find_program([Cell(1, "def trim_history():\n while 1: 0")], TRIM.spellings, ())
-        runner = Runner(TRIM, looping, sandbox, Allowance())
+        runner = Runner(Loader(Setup(TRIM), looping), sandbox)
         assert "time limit" in runner.run(Case()).error
 
 

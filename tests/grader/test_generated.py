@@ -5,12 +5,11 @@ import ast
 import pytest
 
 import course_lib
-from autograder.answer import SHRINKING_CALLS, Answer, CheckFailed
+from autograder.answer import SHRINKING_CALLS, Answer, CheckFailed, Outcome
 from autograder.cases import Callback, Case, as_json
 from autograder.exercise import find_exercise
+from autograder.feedback import as_code
 from autograder.generated import generate
-from autograder.grading.pasting import as_code
-from autograder.grading.runner import Outcome
 from autograder.hidden import recipes
 from course_lib import call, pairing_errors, result, user
 

@@ -21,7 +21,8 @@ from autograder.authoring.answers import answer_tables, solution_source
 from autograder.exercise import all_exercises
 from autograder.grading.intake.files import Cell
 from autograder.grading.intake.program import find_program
-from autograder.grading.runner import Allowance, Runner
+from autograder.grading.loader import Loader, Setup
+from autograder.grading.runner import Runner
 
 
 def nodes_under(node):
@@ -61,7 +62,7 @@ def changed_line(source, mutant):
 def survives(grader, exercise, code):
     """Stops at the first failed check, because an endless loop runs out the clock in each."""
     program = find_program([Cell(1, code)], exercise.spellings, exercise.given)
-    with closing(Runner(exercise, program, grader.sandbox, Allowance())) as runner:
+    with closing(Runner(Loader(Setup(exercise), program), grader.sandbox)) as runner:
         answer = Answer(exercise, runner.run)
         try:
             for check, _ in grader.checks(exercise):

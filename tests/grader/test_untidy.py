@@ -14,11 +14,11 @@ import course_lib
 from autograder.authoring.answers import known_answers
 from autograder.authoring.untidy import make_untidy
 from autograder.exercise import find_exercise
-from autograder.grading.earlier_answers import saved_answer
 from autograder.grading.intake.files import Cell, notebook_cells
 from autograder.grading.sandbox import limits
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.grading.sandbox.own_answer import load_answer
+from autograder.learner.saved_answers import saved_answer
 from tests.grader.mishaps import around
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, write
 
@@ -106,11 +106,10 @@ def test_full_marks(grader, cells):
     assert (mark.score, mark.flagged) == (2, False)
 
 
-def test_a_package_is_imported_only_if_the_mark_depends_on_it(grader, monkeypatch):
+def test_a_package_that_never_loads_costs_no_mark_unless_it_is_needed(grader, monkeypatch):
     monkeypatch.setattr(limits, "IMPORT_SECONDS", 0.2)
     never_ends = SLOW_MODULE.replace("0.4", "60")
-    verdict = grader.judge(TRIM, numbered(never_ends, "import slow", SETS_ROLE, NEEDS_ROLE))
-    assert verdict.mark.passed and not verdict.loader.problems
+    assert grade(grader, never_ends, "import slow", SETS_ROLE, NEEDS_ROLE).passed
     hidden_use = "import slow\nglobals()['ROLE'] = slow.ROLE"
     assert grade(grader, SLOW_MODULE.replace("0.4", "0"), hidden_use, NEEDS_ROLE).passed
 

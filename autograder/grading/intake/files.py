@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,9 +30,12 @@ class Cell(NamedTuple):
 
 
 class Document(NamedTuple):
+    """The one notebook or script that is graded, and what the intake noticed on the way."""
+
     cells: list[Cell]
     notes: list[str]
     rivalled: bool = False  # A file that was not used might hold a better answer.
+    files: Mapping[str, bytes] = {}  # The modules and data beside it that its code names.
 
 
 def read_document(path: Path) -> Document:
@@ -52,7 +56,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse_document(data: bytes, name: str) -> Document:
-    text, notes = _decode(data, name)
+    text = as_text(data)
+    text, notes = _unix_lines(text), _notes_on_saving(data, text, name)
     if not text.strip():
         raise UnreadableError(f"{name} is empty")
     # By content first: a notebook is sometimes saved as .py, and a script as .ipynb.
@@ -65,18 +70,20 @@ def _has_def(text: str) -> bool:
     return re.search(r"^def \w+\(", text, re.MULTILINE) is not None
 
 
-def _decode(data: bytes, name: str) -> tuple[str, list[str]]:
+def as_text(data: bytes) -> str:
+    """A byte that is not text becomes U+FFFD, so a comment in any code page costs no mark."""
+    return data.decode(encoding_of(data), errors="replace")
+
+
+def _notes_on_saving(data: bytes, text: str, name: str) -> list[str]:
     notes = []
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeError:
-        text = data.decode("cp1252", errors="replace")
-        notes.append(f"{name} is not UTF-8, and was read as Windows-1252.")
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         notes.append(f"{name} starts with a byte order mark (BOM), which Jupyter does not write.")
+    elif text.encode(errors="replace") != data:
+        notes.append(f"{name} is not UTF-8, so some characters may have been misread.")
     if "\r" in text:
         notes.append(f"{name} has Windows line endings (CRLF).")
-    return _unix_lines(text), notes
+    return notes
 
 
 def _unix_lines(text: str) -> str:

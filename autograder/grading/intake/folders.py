@@ -14,6 +14,10 @@ _LITTER = re.compile(
     r"|\..*cache|\.(DS_Store|idea|ipynb_checkpoints|ipython|jupyter|local)"
     r"|\.(venv|virtual_documents|vscode)"
 )
+# nbgrader's exchange adds these to a submission.
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+_CHAPTER_TITLE = re.compile(r"# \d\d · ")
+_CALLS_CHECK = r"^(?:hidden_)?checks?\([\"']?({})[\"']?\)"
 
 
 def entries(folder: Path) -> list[Path]:
@@ -79,22 +83,37 @@ def exercise_named(name: str) -> Exercise | None:
 
 
 def exercises_in(document: Document, file: Path) -> list[Exercise]:
-    """By what it checks, else by its name, else by what it defines."""
-    code = "\n".join(cell.source for cell in document.cells if cell.is_code or cell.looks_like_code)
-
-    def matching(pattern: str) -> list[Exercise]:
-        return [
-            exercise
-            for exercise in all_exercises()
-            if re.search(pattern.format("|".join(exercise.spellings)), code, re.MULTILINE)
-        ]
-
-    if checked := matching(r"^(?:hidden_)?checks?\([\"']?({})[\"']?\)"):
+    """The exercises that a file is for: by what it checks, else its name, else what it defines."""
+    if checked := _matching(document, _CALLS_CHECK):
         return checked
     if named := exercise_named(file.name):
         return [named]
-    defined = matching(r"^[ \t]*def +({0}) *\(|^({0}) *= *lambda")
+    defined = _matching(document, r"^[ \t]*def +({0}) *\(|^({0}) *= *lambda")
     if (named := exercise_named(file.parent.name)) in defined:
         return [named]
     helpers = {name for exercise in defined for name in exercise.given}
     return [exercise for exercise in defined if exercise.function not in helpers]
+
+
+def wrong_notebook(document: Document, exercise: Exercise) -> str:
+    """What was handed in by mistake, if it is a chapter or another exercise. Otherwise empty."""
+    if checked := _matching(document, _CALLS_CHECK):
+        return "" if exercise in checked else f"the notebook of {checked[0].assignment}"
+    titles = (cell.source for cell in document.cells if not cell.is_code)
+    if any(map(_CHAPTER_TITLE.match, titles)) or "load_toolkit(" in code_of(document):
+        return "a chapter of the course"
+    return ""
+
+
+def code_of(document: Document) -> str:
+    return "\n".join(cell.source for cell in document.cells if cell.is_code or cell.looks_like_code)
+
+
+def _matching(document: Document, pattern: str) -> list[Exercise]:
+    """The exercises for which the code matches `pattern`, with their function's name for `{}`."""
+    code = code_of(document)
+    return [
+        exercise
+        for exercise in all_exercises()
+        if re.search(pattern.format("|".join(exercise.spellings)), code, re.MULTILINE)
+    ]

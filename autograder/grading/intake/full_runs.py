@@ -5,7 +5,6 @@ as far as a `check` cell or to the end. This module lists those runs, each of th
 import ast
 import builtins
 import re
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from autograder.grading.intake.statements import ParsedCell, Statement
 from autograder.layout import VISIBLE
 
 MAX_CHECK_CELLS = 4
-_QUICK_TO_IMPORT = {*sys.stdlib_module_names, "IPython", "autograder", "course_lib"}
 _CALLS_CHECK = re.compile(r"(?<!\w)(?<!def )check *\(")
 # Through these, code can reach a name or an annotation without spelling it out.
 _REFLECTIVE = frozenset(
@@ -44,27 +42,6 @@ def full_runs(
         cells = [(cell, found) for cell, found in code[:end] if not _is_idle(found)]
         runs.setdefault(len(cells), FullRun(cells))
     return [run for run in runs.values() if not _cannot_do_better(run.cells, spellings, tried)]
-
-
-def without_side_packages(run: FullRun, quick: Program) -> FullRun | None:
-    """The run without the cells that import a package, such as matplotlib, for their own use.
-
-    Such imports take most of a run's time. None if there is no such cell.
-    """
-    needed = {statement.cell for statement in quick.statements}
-    cells = [
-        (cell, found)
-        for cell, found in run.cells
-        if cell.number in needed or not any(map(_imports_a_package, found.statements))
-    ]
-    return FullRun(cells) if len(cells) < len(run.cells) else None
-
-
-def _imports_a_package(statement: Statement) -> bool:
-    match statement.node:
-        case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module)):
-            return module.partition(".")[0] not in _QUICK_TO_IMPORT
-    return False
 
 
 def _is_idle(found: ParsedCell) -> bool:

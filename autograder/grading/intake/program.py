@@ -1,6 +1,6 @@
 """The quick reading: the last definition of the function, and the statements that it names.
 
-It is a guess, so it settles a mark only when the mark is full. `full_runs.py` has the rule.
+It is a guess. If it does not earn full marks, the runs in `full_runs.py` are tried too.
 """
 
 import ast
@@ -44,7 +44,8 @@ def parse_cells(cells: Sequence[Cell]) -> Parsed:
     for cell in sorted(code, key=lambda cell: len(cell.source)):
         room -= len(cell.source)
         error = f"cell {cell.number} is past the limit of {MAX_CODE_CHARS:,} characters of code"
-        parsed[cell] = parse_cell(cell.source, cell.number) if room >= 0 else ParsedCell([], error)
+        left_out = ParsedCell([], error, too_long=True)
+        parsed[cell] = parse_cell(cell.source, cell.number) if room >= 0 else left_out
     return [(cell, parsed[cell]) for cell in code]
 
 

@@ -3,14 +3,13 @@
 import __future__
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType
 from typing import NamedTuple
-
-from autograder.grading.intake.magics import can_transform, parse_python
 
 MAX_CELL_CHARS = 200_000
 # Annotations are not evaluated, so a type that was never imported costs nothing.
@@ -20,6 +19,11 @@ _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _MUTATORS = "add append clear discard extend insert pop register remove setdefault sort update"
 _COURSE_CALLS = ("check", "hidden_checks", "hint", "solution")
+# These magics run the rest of their cell or line as Python.
+_WRAPPERS = ("time", "timeit", "capture", "prun", "writefile")
+_MAY_BE_MAGIC = re.compile(r"^[ \t]*[%!?,;/]|=[ \t]{0,9}[%!]|\?[ \t]{0,9}$", re.MULTILINE)
+# IPython's transformer reads the whole cell again for each magic, and here it has no time limit.
+_MAX_MAGICS, _MAX_CHARS = 20, 20_000
 
 
 @dataclass(eq=False)
@@ -77,7 +81,7 @@ class Statement:
 
     @cached_property
     def sets(self) -> frozenset[str]:
-        """Those, and the names whose value it plainly changes, as `TABLE[key] = value` does."""
+        """The names in `binds`, and those whose value it changes, as `TABLE[key] = value` does."""
         names = set(self.binds)
         for node in self._outer_nodes:
             if not isinstance(node, ast.Subscript | ast.Attribute):
@@ -116,11 +120,13 @@ class ParsedCell(NamedTuple):
     statements: list[Statement]
     error: str = ""
     unsure: bool = False
+    too_long: bool = False
 
 
 def parse_cell(source: str, number: int) -> ParsedCell:
     if len(source) > MAX_CELL_CHARS:
-        return ParsedCell([], f"cell {number} is over the limit of {MAX_CELL_CHARS:,} characters")
+        error = f"cell {number} is over the limit of {MAX_CELL_CHARS:,} characters"
+        return ParsedCell([], error, too_long=True)
     # Most cells are the same in every submission. Long ones are not worth the memory.
     return (_parse_cached if len(source) < 5_000 else _parse)(source, number)
 
@@ -131,10 +137,10 @@ def _parse(source: str, number: int) -> ParsedCell:
         line.lstrip().startswith("%") or "%time" in line for line in source.split("\n")
     )
     # In a cell of one line, IPython takes a magic without its `%`.
-    unsure = has_magic or "\n" not in source.strip() or not can_transform(source)
+    unsure = has_magic or "\n" not in source.strip() or not _can_transform(source)
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = parse_python(source, name)
+            nodes = _parse_python(source, name)
             unsure = True  # It runs the statements before one that parses and does not compile.
             statements = [
                 Statement(node, compile(ast.Module([node], []), name, "exec", _FLAGS), number)
@@ -183,3 +189,42 @@ def _compiled_names(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _compiled_names(constant)
+
+
+def _can_transform(source: str) -> bool:
+    return len(source) <= _MAX_CHARS and len(_MAY_BE_MAGIC.findall(source)) <= _MAX_MAGICS
+
+
+def _parse_python(source: str, filename: str) -> list[ast.stmt]:
+    """Parse a cell that may hold magics. Line numbers are kept, and `%%time` is unwrapped."""
+    try:
+        tree = ast.parse(source, filename)
+    except SyntaxError:
+        if not _can_transform(source):
+            raise
+        tree = ast.parse(_transform(source), filename)
+    return [inner for node in tree.body for inner in _unwrap(node, filename)]
+
+
+def _transform(source: str) -> str:
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    blank_lines = source[: len(source) - len(source.lstrip())].count("\n")  # IPython drops them.
+    try:
+        return "\n" * blank_lines + TransformerManager().transform_cell(source)
+    except Exception:
+        return source  # Python's own error is the clearer one.
+
+
+def _unwrap(node: ast.stmt, filename: str) -> list[ast.stmt]:
+    match getattr(node, "value", None):
+        case ast.Call(
+            ast.Attribute(attr="run_cell_magic"), [ast.Constant(name), _, ast.Constant(str(cell))]
+        ) if name in _WRAPPERS:
+            return _parse_python("\n" * node.lineno + cell, filename)
+        case ast.Call(
+            ast.Attribute(attr="run_line_magic"), [ast.Constant("time"), ast.Constant(str(line))]
+        ):
+            targets = "".join(f"{ast.unparse(one)} = " for one in getattr(node, "targets", []))
+            return _parse_python("\n" * (node.lineno - 1) + targets + line, filename)
+    return [node]

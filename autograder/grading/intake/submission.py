@@ -7,10 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.exercise import Exercise, UsageError, all_exercises
-from autograder.grading.feedback import printable
-from autograder.grading.intake.choosing import MAX_ENTRIES, MAX_FILES, choose_document, has_answer
+from autograder.feedback import printable
+from autograder.grading.intake.choosing import (
+    MAX_ENTRIES,
+    MAX_FILES,
+    choose_document,
+    has_answer,
+    with_files_beside,
+)
 from autograder.grading.intake.files import Document, UnreadableError, read_document
 from autograder.grading.intake.folders import (
+    EXCHANGE_FILES,
     entries,
     exercise_named,
     exercises_in,
@@ -143,7 +150,7 @@ def _survey_student(student: str, folder: Path) -> Survey:
         reasons[files.pop()] = f"it and all after it are past the limit of {MAX_ENTRIES:,} files"
     for file in files:
         owner = next((owners[path] for path in (file, *file.parents) if path in owners), None)
-        if (owner and file.name == owner.filename) or file.name == "timestamp.txt":
+        if (owner and file.name == owner.filename) or file.name in EXCHANGE_FILES:
             continue
         exercises, reason = _recognise(file)
         for exercise in exercises.keys() - {owner}:
@@ -233,11 +240,14 @@ def _exercises_of(file: Path) -> list[Exercise]:
 
 def read_or_explain(submission: Submission) -> Document | str:
     """The one file to grade, or the reason why there is none."""
-    _, exercise, path = submission
+    student, exercise, path = submission
     try:
         if not path.is_file():
             return choose_document(path, exercise)
         document = read_document(path)
+        # A single file may lie anywhere, such as in Downloads. What is beside it is not its own.
+        if student or exercise_named(path.resolve().parent.name):
+            document = with_files_beside(document, path)
     except UnreadableError as error:
         return str(error)
     except OSError as error:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from autograder.grading.marks import BorrowedError
 from autograder.grading.sandbox import limits
 from autograder.grading.sandbox.meter import Meter
 
@@ -18,8 +19,20 @@ class WorkerLostError(Exception):
     """The worker cannot go on. The text completes the sentence "Your function …"."""
 
 
-class BorrowedError(Exception):
-    """The answer called the library's own version of its function. The text is the name."""
+class LimitError(WorkerLostError):
+    """The worker was stopped at a limit on time, memory or size."""
+
+    @property
+    def cause(self) -> str:
+        """The first sentence, without the advice to the student."""
+        return str(self).partition(". ")[0]
+
+
+def blocked_cause(reply: dict[str, Any]) -> str:
+    """The reply's error and its reason, if the worker blames the sandbox. Otherwise empty."""
+    if not reply.get("blocked"):
+        return ""
+    return f"{str(reply.get('error'))[:500]}. {str(reply['blocked'])[:200]}"
 
 
 def encode(request: dict[str, Any]) -> bytes:
@@ -84,7 +97,7 @@ class Channel:
         if not isinstance(reply, dict):
             raise WorkerLostError("sent the grader something that it cannot read")
         if reply.get("out_of_memory"):
-            raise WorkerLostError(OUT_OF_MEMORY)
+            raise LimitError(OUT_OF_MEMORY)
         return reply
 
     def close(self) -> None:
@@ -116,21 +129,17 @@ class Channel:
         if self._started_at is None:
             self._started_at = self.seconds
         if self.meter.megabytes > limits.MEMORY_MB:
-            raise WorkerLostError(OUT_OF_MEMORY)
+            raise LimitError(OUT_OF_MEMORY)
         if self.meter.seconds - self.seconds >= limits.IMPORT_SECONDS:
             self.importing = self.importing or "its modules"
             limit = f"{limits.IMPORT_SECONDS:g} s"
-            raise WorkerLostError(f"was still importing {self.importing} at the limit of {limit}")
+            raise LimitError(f"was still importing {self.importing} at the limit of {limit}")
         if self.deadline is not None and self.meter.seconds >= self.deadline:
-            raise WorkerLostError("was still running at the time limit for the whole notebook")
+            raise LimitError("was still running at the time limit for the whole notebook")
         if self.seconds - self._started_at >= self._allowance:
             # Where memory is slow to come by, a function that eats it runs out of time first.
             growing = self.meter.megabytes > limits.MEMORY_MB // 10
-            raise WorkerLostError(
-                f"was stopped at the time limit of {self._allowance:g} s"
-                f"{', while taking more and more memory' if growing else ''}. "
-                "Is there a loop that never ends?"
-            )
+            raise LimitError(limits.describe_timeout(self._allowance, growing))
 
     def _write(self) -> None:
         try:
@@ -150,6 +159,6 @@ class Channel:
         self._incoming += data
         self.bytes_received += len(data)
         if self.bytes_received > (self.most_mb + limits.REPLY_MB) << 20:
-            raise WorkerLostError(f"had returned over {self.most_mb} MB in all")
+            raise LimitError(f"had returned over {self.most_mb} MB in all")
         if len(self._incoming) > limits.REPLY_MB << 20:
-            raise WorkerLostError(f"returned more than {limits.REPLY_MB} MB")
+            raise LimitError(f"returned more than {limits.REPLY_MB} MB")

@@ -12,14 +12,17 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 import py_landlock as landlock
 from py_landlock import AccessFs
 
-from autograder.grading.sandbox.library import LIBRARY
+import course_lib
 from autograder.grading.sandbox.syscalls import SyscallFilter
 
+LIBRARY = Path(course_lib.__path__[0]).resolve()
+_MARKER = b"### " + b"BEGIN SOLUTION"  # In two parts, or this file would seem to hold one.
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 _WRITE = (
     AccessFs.WRITE_FILE
@@ -36,7 +39,7 @@ _OPEN_FILES = 64
 class Confinement:
     """Prepared once in the server, entered by each worker."""
 
-    def __init__(self, scratch: Path, solutions: list[Path]) -> None:
+    def __init__(self, scratch: Path) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._filter = SyscallFilter()
         version = landlock.get_abi_version()
@@ -46,7 +49,7 @@ class Confinement:
         self._rules = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=handled))
         self._allow(scratch, (_READ | _WRITE | AccessFs.REFER | AccessFs.TRUNCATE) & handled)
         self._allow(Path(os.devnull), AccessFs.READ_FILE | AccessFs.WRITE_FILE)
-        for path, access in _readable(LIBRARY, solutions):
+        for path, access in _readable(LIBRARY, _load_solutions()):
             self._allow(path, access)
         libraries = _library_folders()
         secret = _course_folders(libraries)
@@ -89,6 +92,21 @@ class Confinement:
     def _check(status: int) -> None:
         if status != 0:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _load_solutions() -> list[Path]:
+    """List the library's files that a worker must not read, and import their modules for it."""
+    course_lib.techniques.public_names()
+    files = [path for path in LIBRARY.rglob("*.py") if _MARKER in path.read_bytes()]
+    for file in files:
+        parts = file.relative_to(LIBRARY.parent).with_suffix("").parts
+        if all(part.isidentifier() for part in parts):
+            import_module(".".join(parts))
+    # An editor's backup may lie beside a solution, so nothing else there is readable either.
+    beside = {path for folder in {file.parent for file in files} for path in folder.iterdir()}
+    # A trace tells the final project's policy what a run is going to need.
+    files += LIBRARY.rglob("*.trace.jsonl*")
+    return files + [p for p in beside if p.suffix != ".py" and not (p / "__init__.py").is_file()]
 
 
 def _library_folders() -> set[Path]:

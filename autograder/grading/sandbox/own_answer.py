@@ -8,11 +8,14 @@ import hashlib
 import inspect
 import json
 import marshal
+import shutil
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from functools import cache, wraps
-from tempfile import TemporaryDirectory
+from pathlib import Path
+from tempfile import mkdtemp
 from types import ModuleType
 from typing import Any, TypedDict, get_type_hints
 
@@ -33,6 +36,7 @@ class OwnAnswer(TypedDict):
     statements: list[str]  # Compiled, in base 64.
     choice: tuple[int, bool]  # For `Namespace.choose`.
     whole: bool  # The statements are a whole notebook's, scratch cells included.
+    files: dict[str, str]  # The modules and data beside the notebook, in base 64.
 
 
 class Helpers(TypedDict):
@@ -56,7 +60,11 @@ def load_answer(answer: OwnAnswer) -> tuple[Function, dict[str, Any]]:
     module = ModuleType(_ModuleName(f"your_{answer['spellings'][0]}"))
     sys.modules[str(module.__name__)] = module  # Dataclasses look their module up.
     namespace = Namespace(vars(module), answer["spellings"], answer["given"])
-    with _unseen() if answer["whole"] else nullcontext():
+    with ExitStack() as stack:
+        if answer["whole"] or answer["files"]:
+            folder = _OwnFolder(answer["files"])
+            stack.enter_context(folder.entered())
+            stack.enter_context(_unseen())
         for statement in answer["statements"]:
             with suppress(Exception):
                 exec(marshal.loads(base64.b64decode(statement)), namespace.names)
@@ -64,12 +72,49 @@ def load_answer(answer: OwnAnswer) -> tuple[Function, dict[str, Any]]:
     position, library_helpers = answer["choice"]
     if position >= len(namespace.functions()):
         raise LockedError(answer["assignment"])
-    return _like_the_librarys(answer, namespace.choose(position, library_helpers)), namespace.names
+    function = namespace.choose(position, library_helpers)
+    if answer["files"]:  # It may import its module, or open its data, only when it is called.
+        function = folder.entered()(function)
+    return _like_the_librarys(answer, function), namespace.names
+
+
+def write_files(files: dict[str, str], folder: Path) -> None:
+    """Write files that are given in base 64, by their path inside the folder."""
+    for name, data in files.items():
+        with suppress(OSError):  # The answer will say which file it misses.
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(base64.b64decode(data))
+
+
+class _OwnFolder:
+    """A temporary copy of an answer's files. Two answers may each have a `helpers.py`."""
+
+    def __init__(self, files: dict[str, str]) -> None:
+        self._path = mkdtemp(prefix="course-answer-")
+        weakref.finalize(self, shutil.rmtree, self._path, ignore_errors=True)
+        self._names = {name.partition("/")[0].removesuffix(".py") for name in files}
+        self._modules: dict[str, ModuleType] = {}
+        write_files(files, Path(self._path))
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Work in the folder. Its modules can be imported only meanwhile."""
+        before = set(sys.modules)
+        sys.modules.update(self._modules)
+        sys.path.append(self._path)
+        try:
+            with chdir(self._path):
+                yield
+        finally:
+            sys.path.remove(self._path)
+            for name in sys.modules.keys() - before:
+                if name.partition(".")[0] in self._names:
+                    self._modules[name] = sys.modules.pop(name)
 
 
 @contextmanager
 def _unseen() -> Iterator[None]:
-    """Scratch cells must leave no text, figure or file in the chapter that loads the answer."""
+    """Scratch cells must leave no text or figure in the chapter that loads the answer."""
     from IPython.utils.capture import capture_output
 
     def figures() -> set[int]:
@@ -77,7 +122,7 @@ def _unseen() -> Iterator[None]:
         return set(pyplot.get_fignums() if pyplot else ())
 
     before = figures()
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder), capture_output():
+    with capture_output():
         yield
     for number in figures() - before:
         sys.modules["matplotlib.pyplot"].close(number)

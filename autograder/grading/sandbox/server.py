@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograder.grading.sandbox import limits, worker
-from autograder.grading.sandbox.library import load_solutions
 from autograder.grading.sandbox.shell import the_shell
 
 NUMBER = struct.Struct("i")
@@ -54,7 +53,7 @@ def _prepare_confinement(scratch: Path) -> tuple[Callable[[], None], str]:
     try:
         from autograder.grading.sandbox.confinement import Confinement
 
-        confinement = Confinement(scratch, load_solutions())
+        confinement = Confinement(scratch)
         confinement.try_out()
     except Exception as error:
         return lambda: None, " ".join(str(error).split())

@@ -18,13 +18,13 @@ from collections import deque
 from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
+from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 from autograder.grading.sandbox import limits
-from autograder.grading.sandbox.errors import error_from_json
 from autograder.grading.sandbox.namespace import Namespace
-from autograder.grading.sandbox.own_answer import use_helpers
-from autograder.grading.sandbox.plain import describe, plain
+from autograder.grading.sandbox.own_answer import use_helpers, write_files
+from autograder.grading.sandbox.plain import describe, error_from_json, plain
 from autograder.grading.sandbox.shell import stand_in_for_the_course, the_shell
 from autograder.grading.sandbox.tripwire import Tripwire
 
@@ -63,7 +63,8 @@ class Worker:
         self.tripwire = Tripwire(forbidden, self.report_borrowing, setup["lend"])
         if setup["whole"]:
             stand_in_for_the_course()
-            sys.path.append(os.curdir)  # For a module that `%%writefile` makes.
+        write_files(setup["files"], Path())
+        sys.path.append(os.curdir)  # For a module that was handed in, or that `%%writefile` makes.
         self.announce_imports()
 
     def handle(self, request: Json, text: str) -> Json:
@@ -172,7 +173,9 @@ class _Callback:
     def __call__(self, *args: Any, **named: Any) -> Any:
         reply = self._worker.ask({"callback": self._number, "args": [*args, *named.values()]})
         if "error" in reply:
-            raise error_from_json(reply["error"])
+            error = error_from_json(reply["error"])
+            vars(error)["raised_by_a_check"] = True
+            raise error
         return reply["value"]
 
     def __deepcopy__(self, _: object) -> "_Callback":

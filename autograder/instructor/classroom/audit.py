@@ -10,7 +10,7 @@ from typing import Any
 import autograder
 from autograder.authoring.answers import answer_tables, solution_source
 from autograder.exercise import all_exercises
-from autograder.grading.custom_exercises import HIDDEN_CHECKS, OwnExercise
+from autograder.grading.custom_exercises import HIDDEN_CHECKS, CustomExercise
 from autograder.grading.intake.files import Cell, UnreadableError
 from autograder.grading.intake.program import NoAnswerError, NotStartedError, find_program
 from autograder.instructor.classroom.locking import MARKER
@@ -45,7 +45,7 @@ def _secrets() -> Iterator[tuple[str, tuple[str, str]]]:
         for solution in MARKER.split(source)[1::2]:
             yield from _runs(solution, what, 1, SOLUTION_LINE)
             yield from _runs(solution, what, 3, SOLUTION_RUN)
-        if isinstance(exercise, OwnExercise):
+        if isinstance(exercise, CustomExercise):
             yield from _hidden_runs(exercise.files[HIDDEN_CHECKS], exercise.assignment)
             continue
         sentences = re.sub(r"(?<=[.?!]) ", "\n", explanation(exercise))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.course import open_course
-from autograder.grading.custom_exercises import OwnExercise
+from autograder.grading.custom_exercises import CustomExercise
 from autograder.learner.releases import released_files
 
 
@@ -13,7 +13,7 @@ def course_files(root: Path) -> dict[str, bytes]:
     course, files = open_course(root), {}
     for exercise in all_exercises():
         folder = course.folder("release") / exercise.assignment
-        if isinstance(exercise, OwnExercise) and not (folder / exercise.filename).is_file():
+        if isinstance(exercise, CustomExercise) and not (folder / exercise.filename).is_file():
             raise UsageError(f"{folder} is missing. Run `course build` in {course.root} first.")
         for path in released_files(folder):
             name = path.relative_to(folder).as_posix()

@@ -11,10 +11,9 @@ from types import FrameType
 from typing import Any
 
 import course_lib
-from autograder.answer import Answer, CheckFailed
+from autograder.answer import Answer, CheckFailed, Outcome
 from autograder.cases import Case, as_json, callbacks_in, for_each_callback
 from autograder.exercise import Exercise, stock_exercises
-from autograder.grading.runner import Outcome
 from autograder.grading.sandbox.own_answer import call_key
 from course_lib.locks import grading, original
 

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograder.grading.feedback import printable
+from autograder.feedback import printable
 from autograder.instructor.reports.results import Result, Results
 from autograder.instructor.reports.text import number, one_line
 

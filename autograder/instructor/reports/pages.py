@@ -9,8 +9,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from autograder.exercise import all_exercises
+from autograder.feedback import printable
 from autograder.gradebook.written import markdown_html
-from autograder.grading.feedback import printable
 from autograder.instructor.reports.results import Result, Results
 from autograder.instructor.reports.standing import assignments_of, standings, who_needs_help
 from autograder.instructor.reports.text import file_name, number

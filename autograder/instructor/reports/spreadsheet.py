@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from autograder.exercise import UsageError
-from autograder.grading.feedback import printable
+from autograder.feedback import printable
 from autograder.instructor.reports.matching import match_students
 from autograder.instructor.reports.results import Result, Results
 from autograder.instructor.reports.roster import ID_HEADINGS, NAME_HEADINGS, Roster, Row, plain

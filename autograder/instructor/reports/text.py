@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from autograder.grading.feedback import printable
+from autograder.feedback import printable
 
 
 def number(value: float) -> str:

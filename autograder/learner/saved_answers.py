@@ -1,0 +1,54 @@
+"""The state of a learner's saved answer: passing, failing, not saved or not started."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from autograder.exercise import Exercise
+from autograder.grading.grader import Grader
+from autograder.grading.marks import Mark
+from autograder.grading.sandbox.own_answer import OwnAnswer
+
+
+class Saved(NamedTuple):
+    """`path` and `mark` are None if the workspace has no notebook for the exercise."""
+
+    state: Literal["passing", "not saved", "failing", "not started"]
+    answer: OwnAnswer | None = None
+    path: Path | None = None
+    mark: Mark | None = None  # On the visible checks.
+
+
+def saved_answer(grader: Grader, exercise: Exercise, workspace: Path) -> Saved:
+    """The workspace's answer, read by the same rule as a submission."""
+    found: list[Saved] = []
+    for path, (mark, loader) in replace(grader, hidden=False).judge_saved(exercise, workspace):
+        if mark.passed and loader:
+            return Saved("passing", loader.as_own_answer(), path, mark)
+        if _passed_since_saving(path):
+            found.insert(0, Saved("not saved", None, path, mark))
+        else:
+            found.append(Saved("failing" if mark.started else "not started", None, path, mark))
+    return min(found, key=lambda one: one.state == "not started", default=Saved("not started"))
+
+
+def note_unsaved_pass(notebook: Path, passed: bool) -> None:
+    """`check` calls this. A chapter has another kernel, and can learn of it only from a file."""
+    with suppress(OSError):
+        _pass_file(notebook).unlink(missing_ok=True)
+        if passed:
+            _pass_file(notebook).parent.mkdir(exist_ok=True)
+            _pass_file(notebook).touch()
+
+
+def _passed_since_saving(notebook: Path) -> bool:
+    try:
+        return _pass_file(notebook).stat().st_mtime_ns >= notebook.stat().st_mtime_ns
+    except OSError:
+        return False
+
+
+def _pass_file(notebook: Path) -> Path:
+    """In Jupyter's own folder, which is never listed, handed in or committed."""
+    return notebook.parent / ".ipynb_checkpoints" / f"{notebook.stem}.passed"
