@@ -41,7 +41,7 @@ def export(
     ] = None,
 ) -> None:
     """Write final marks or feedback, for a learning platform, a spreadsheet, CI or a browser."""
-    from autograder.instructor.reports.export import Export
+    from autograder.instructor.export import Export
     from autograder.instructor.reports.text import no_commands
 
     text, notes = Export(form, course, saved, output, roster, assignment, student).run()

@@ -41,8 +41,12 @@ def grade(
     from autograder.grading.private import read_private
     from autograder.instructor.batch.run import Batch
     from autograder.instructor.batch.targets import survey_targets
-    from autograder.instructor.reports.after_grading import Reports, final_results
-    from autograder.instructor.reports.terminal import describe_changes, describe_results
+    from autograder.instructor.reports.after_grading import (
+        Reports,
+        describe_changes,
+        describe_results,
+        final_results,
+    )
     from autograder.learner.workspace import default_workspace
 
     reports = Reports(report, junit, fail_under)

@@ -12,11 +12,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from markdown_it import MarkdownIt
+
 from autograder.exercise import Exercise, UsageError
 from autograder.feedback import printable
 from autograder.gradebook.course import Course
-from autograder.gradebook.work import work_digest
-from autograder.gradebook.written import markdown_html
+from autograder.gradebook.handed_in import work_digest
 from autograder.grading.intake.files import Cell, Document
 from autograder.grading.intake.statements import MAX_CELL_CHARS
 from autograder.grading.intake.versions import older_version
@@ -26,6 +27,8 @@ from autograder.layout import ANSWER, HIDDEN, VISIBLE
 Json = dict[str, Any]
 FORMAT_VERSION = 1
 _KEY = "course_mark"
+# With `html` off, a tag is shown as text. An image would be loaded from the student's own address.
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
 class Written(NamedTuple):
@@ -192,3 +195,9 @@ def _grading(cell: Json) -> Json:
 
 def _source(cell: Json) -> str:
     return "".join(cell["source"])
+
+
+def markdown_html(source: str) -> str:
+    """All on one line, so that Formgrader's own Markdown reader passes it through unchanged."""
+    html: str = _markdown.render(source).strip()
+    return "<div>{}</div>".format(html.replace("\n", "&#10;"))

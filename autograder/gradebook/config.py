@@ -17,9 +17,9 @@ def configure_course(c: Config, root: Path) -> None:
     c.CourseDirectory.course_id = COURSE_ID
     c.CourseDirectory.source_directory = "solutions"
     c.CourseDirectory.release_directory = "exercises"
-    c.Autograde.sanitize_preprocessors = ["autograder.gradebook.preprocessors.GradeExercise"]
+    c.Autograde.sanitize_preprocessors = ["autograder.instructor.nbgrader_steps.GradeExercise"]
     c.Autograde.autograde_preprocessors = [
-        "autograder.gradebook.preprocessors.ExecuteOtherAssignment",
+        "autograder.instructor.nbgrader_steps.ExecuteOtherAssignment",
         "nbgrader.preprocessors.SaveAutoGrades",
         "nbgrader.preprocessors.AssignLatePenalties",
         "nbgrader.preprocessors.CheckCellMetadata",
@@ -28,10 +28,10 @@ def configure_course(c: Config, root: Path) -> None:
     c.ExchangeCollect.update = True
     c.GenerateFeedback.force = True
     c.GenerateFeedback.preprocessors = [
-        "autograder.gradebook.preprocessors.GetSettledGrades",
+        "autograder.instructor.nbgrader_steps.GetSettledGrades",
         "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
     ]
-    c.ExportApp.plugin_class = "autograder.gradebook.preprocessors.SettledCsvExport"
+    c.ExportApp.plugin_class = "autograder.instructor.nbgrader_steps.SettledCsvExport"
     if utilities := sys.modules.get("nbgrader.utils"):  # It has no setting for how dates are read.
         from autograder.gradebook.times import parse_utc
 

@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 from autograder.gradebook.autograded import Release, Stored, read_stored
 from autograder.gradebook.course import Course
+from autograder.gradebook.handed_in import TIMESTAMP_FILE, is_new_work, read_timestamp
 from autograder.gradebook.times import read_time, read_zone
-from autograder.gradebook.work import TIMESTAMP_FILE, is_new_work, read_timestamp
 from autograder.grading.intake.files import MAX_MEGABYTES, Document
 from autograder.grading.intake.submission import MAX_FILES, Submission, files_in
 from autograder.grading.marks import Mark

@@ -5,8 +5,8 @@ from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
 from autograder.instructor.batch.run import Batch
 from autograder.instructor.batch.targets import find_targets
+from autograder.instructor.export import Export
 from autograder.instructor.reports.after_grading import Reports
-from autograder.instructor.reports.export import Export
 from autograder.instructor.reports.pages import student_page
 from autograder.layout import HIDDEN
 from tests.reports.made_up import cells

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 
 from autograder.exercise import UsageError
-from autograder.instructor.reports import github
-from autograder.instructor.reports.export import Export
-from autograder.instructor.reports.junit import junit_xml
+from autograder.instructor.export import Export
+from autograder.instructor.platforms.spreadsheet import scores_csv, to_csv
+from autograder.instructor.reports import ci
+from autograder.instructor.reports.ci import junit_xml
 from autograder.instructor.reports.pages import student_page, write_pages
 from autograder.instructor.reports.results import from_marks
 from autograder.instructor.reports.saved import read_saved
-from autograder.instructor.reports.spreadsheet import scores_csv, to_csv
 from tests.reports.made_up import cells, mark, results
 from tests.support import write
 
@@ -55,16 +55,16 @@ def test_an_answer_that_never_ran_breaks_no_rule():
 
 
 def test_annotations_are_one_escaped_line_each():
-    error, warning = github.annotations(ODD_CLASS, 50)
+    error, warning = ci.annotations(ODD_CLASS, 50)
     assert re.fullmatch(r"::error title=[^:,\r\n]*::4/10 is below 50%25\. Failed: .*", error)
     assert re.fullmatch(r"::warning title=[^:,\r\n]*::note [^\r\n]*100%250A[^\r\n]*", warning)
     assert "##[" not in error + warning
-    many = github.annotations(from_marks([mark(str(n), 1.0) for n in range(25)]), 50)
+    many = ci.annotations(from_marks([mark(str(n), 1.0) for n in range(25)]), 50)
     assert len(many) == 10 and "16 more" in many[-1]
 
 
 def test_the_summary_has_students_text_only_in_code_spans(tmp_path):
-    github.append_summary(tmp_path / "summary", ODD_CLASS, 50)
+    ci.append_summary(tmp_path / "summary", ODD_CLASS, 50)
     text = (tmp_path / "summary").read_text(encoding="utf-8")
     outside = re.sub(r"(`+) .*? \1(?!`)", "", text)
     assert "<script>" in text and "script" not in outside and "::" not in outside
@@ -74,7 +74,7 @@ def test_the_summary_has_students_text_only_in_code_spans(tmp_path):
 def test_the_summary_stays_within_the_limit(tmp_path):
     path = write(tmp_path / "summary", "earlier\n" * 1000)
     marks = [mark(f"{n}", 0.0, notes=["长" * 500], flagged=True) for n in range(1000)]
-    github.append_summary(path, from_marks(marks), None)
+    ci.append_summary(path, from_marks(marks), None)
     text = path.read_text(encoding="utf-8")
     assert 1_000_000 < path.stat().st_size <= 1 << 20
     assert text.startswith("earlier") and "left out" in text[-100:]

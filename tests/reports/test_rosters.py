@@ -4,13 +4,12 @@ from dataclasses import replace
 import pytest
 
 from autograder.exercise import UsageError
-from autograder.instructor.reports.canvas import canvas_csv
-from autograder.instructor.reports.export import Export
-from autograder.instructor.reports.grade_center import grade_center_csv
-from autograder.instructor.reports.moodle import moodle_csv
+from autograder.instructor.export import Export
+from autograder.instructor.platforms.grade_files import canvas_csv, grade_center_csv
+from autograder.instructor.platforms.moodle import moodle_csv
+from autograder.instructor.platforms.roster import read_roster
+from autograder.instructor.platforms.spreadsheet import roster_csv
 from autograder.instructor.reports.results import Person, Results, from_marks
-from autograder.instructor.reports.roster import read_roster
-from autograder.instructor.reports.spreadsheet import roster_csv
 from tests.reports.made_up import cells, mark, results
 from tests.support import run, write
 

@@ -12,7 +12,7 @@ import sys
 
 import nbgrader.apps.nbgraderapp
 
-import autograder.gradebook.preprocessors  # noqa: F401
+import autograder.instructor.nbgrader_steps  # noqa: F401
 import course_cli.main
 
 PROGRAMS = {"nbgrader": nbgrader.apps.nbgraderapp.main, "course": course_cli.main.main}

@@ -8,8 +8,8 @@ from autograder.gradebook.course import Course
 from autograder.gradebook.handed_in import survey_course
 from autograder.gradebook.receipts import read_receipts
 from autograder.instructor.platforms import downloads
-from autograder.instructor.platforms.attempts import read_attempts
 from autograder.instructor.platforms.collect import Collect
+from autograder.instructor.platforms.file_names import read_attempts
 from tests.support import TRIM, write
 from tests.term.acting import NAME, filled_in, zipped
 

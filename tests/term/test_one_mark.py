@@ -15,10 +15,10 @@ from traitlets import import_item
 
 from autograder.authoring.answers import solution_source
 from autograder.exercise import UsageError, find_exercise
+from autograder.gradebook.autograded import markdown_html
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
 from autograder.gradebook.times import read_time
-from autograder.gradebook.written import markdown_html
 from tests.grader.test_batch import PRIVATE_CHECK
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, submit, write
 from tests.term.acting import (

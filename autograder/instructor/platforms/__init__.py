@@ -1,1 +1,1 @@
-"""Learning platforms: bringing their downloads in, and the grader that Gradescope runs."""
+"""Learning platforms: their downloads and rosters come in, and marks and feedback go back."""

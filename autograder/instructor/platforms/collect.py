@@ -14,18 +14,18 @@ from autograder.exercise import Exercise, UsageError
 from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
+from autograder.gradebook.handed_in import TIMESTAMP_FILE
 from autograder.gradebook.receipts import Receipt, Receipts, read_receipts, write_receipts
 from autograder.gradebook.times import read_zone
-from autograder.gradebook.work import TIMESTAMP_FILE
 from autograder.grading.intake.submission import exercise_named
-from autograder.instructor.platforms.attempts import Attempt, Download, read_attempts
 from autograder.instructor.platforms.downloads import open_download
+from autograder.instructor.platforms.file_names import Attempt, Download, read_attempts
 from autograder.instructor.platforms.identities import Identities
+from autograder.instructor.platforms.moodle import read_submission
+from autograder.instructor.platforms.roster import Roster, read_roster
 from autograder.instructor.platforms.staging import folder_digest, holds_code, unpack
 from autograder.instructor.reports.final_scores import read_people
-from autograder.instructor.reports.roster import Roster, read_roster
 from autograder.instructor.reports.text import one_line
-from autograder.instructor.reports.worksheet import read_submission
 
 
 @dataclass

@@ -5,9 +5,10 @@ the same commands, with the same seed and checks, as it would be on the instruct
 """
 
 import io
+import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -19,6 +20,7 @@ from autograder.exercise import Exercise
 from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import CONFIG_FILE, Course
 from autograder.grading.private import SEED_FILE, read_private
+from autograder.instructor.reports.results import Result
 
 _DISTRIBUTION = "context-engineering-course"
 _PACKAGES = ("autograder", "course_lib", "course_cli")
@@ -86,3 +88,30 @@ def _scripts(exercise: Exercise) -> dict[str, bytes]:
         name: templates.get_template(f"{name}.jinja").render(values).encode()
         for name in ("setup.sh", "run_autograder")
     }
+
+
+def gradescope_json(own: Sequence[Result]) -> str:
+    """The top-level score overrides the tests, so it can carry penalties and manual marks."""
+    tests = [
+        {
+            "name": f"{result.mark.assignment}: {check.name}",
+            "score": round(check.score, 4),
+            "max_score": round(check.max_score, 4),
+            "status": "passed" if check.passed else "failed",
+            "output": check.message,
+            "visibility": "after_published" if check.hidden else "visible",
+        }
+        for result in own
+        for check in result.mark.checks
+    ]
+    # Students see this at once, so it leaves out the adjustments, which give away the total.
+    notes = [f"{result.mark.assignment}: {note}" for result in own for note in result.mark.notes]
+    document = {
+        "score": round(sum(result.score for result in own), 4),
+        "output": "\n".join(notes),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "tests": tests,
+    }
+    return json.dumps(document, indent=1) + "\n"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 from autograder.exercise import UsageError
-from autograder.instructor.platforms.attempts import Attempt
-from autograder.instructor.reports.matching import match_people
+from autograder.instructor.platforms.file_names import Attempt
+from autograder.instructor.platforms.matching import match_people
+from autograder.instructor.platforms.roster import Roster, Row
 from autograder.instructor.reports.results import Person
-from autograder.instructor.reports.roster import Roster, Row
 
 # These platforms' downloads have a number for the student that nothing else in the course has.
 _BY_NAME = ("Moodle", "Brightspace")

@@ -7,10 +7,10 @@ from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from autograder.exercise import Exercise, UsageError
-from autograder.gradebook.work import TIMESTAMP_FILE
+from autograder.gradebook.handed_in import TIMESTAMP_FILE
 from autograder.grading.intake.files import MAX_MEGABYTES, SUFFIXES
-from autograder.instructor.platforms.attempts import Attempt
 from autograder.instructor.platforms.downloads import File, open_download
+from autograder.instructor.platforms.file_names import Attempt
 
 # nbgrader writes these itself. From a student, the first would be a way never to be late.
 _RESERVED = (TIMESTAMP_FILE, "submission_secret.txt")

@@ -1,4 +1,4 @@
-"""What `course grade` does with its marks besides printing them."""
+"""What `course grade` does with its marks: the table at the terminal, and the reports."""
 
 import math
 import os
@@ -8,12 +8,61 @@ from pathlib import Path
 
 from autograder.exercise import UsageError
 from autograder.gradebook.course import Course
-from autograder.grading.marks import Mark
+from autograder.gradebook.recorder import Change
+from autograder.grading.marks import Mark, describe_checks
 from autograder.instructor.reports.files import check_file, check_folder, write_report
-from autograder.instructor.reports.results import Results, from_marks
-from autograder.instructor.reports.text import no_commands, number
+from autograder.instructor.reports.results import Result, Results, from_marks
+from autograder.instructor.reports.text import no_commands, number, one_line
+from course_lib.visuals.html import table
 
 Say = Callable[[str], None]
+
+
+def describe_results(results: Results) -> str:
+    """A table of final marks, after the feedback if the work is all one person's."""
+    if not results.rows:
+        return "There are no submissions."
+    alone = len(results.by_student()) == 1
+    parts = [
+        f"{mark.assignment}\n{describe_checks(mark.checks, mark.notes).text}\n"
+        for mark in (row.mark for row in results.rows)
+        if alone and mark.started and (mark.notes or not mark.passed)
+    ]
+    rows = [
+        ({} if alone else {"Student": one_line(row.mark.student)})
+        | {"Assignment": row.mark.assignment, "Score": row.fraction, "Note": one_line(_note(row))}
+        for row in results.rows
+    ]
+    return no_commands("\n".join([*parts, table(rows).text]))
+
+
+def _note(row: Result) -> str:
+    detail = {"late": row.late_note, "flagged": f"flagged: {row.cause}"}
+    notes = [detail.get(state, state) for state in row.states()]
+    if abs(row.raw_score - row.mark.score) > 0.001:
+        notes.insert(0, f"the checks gave {number(row.mark.score)}")
+    return "; ".join(notes)
+
+
+def describe_changes(changes: Sequence[Change]) -> list[str]:
+    """A line for each score that is not what it was, with the rules that made the difference."""
+    lines = []
+    for before, after, new_work in sorted(changes, key=lambda c: (c.new_work, c.after.student)):
+        failed, fails = ([c.name for c in m.checks if not c.passed] for m in (before, after))
+        turned = {
+            "Now fails": [name for name in fails if name not in failed],
+            "No longer fails": [name for name in failed if name not in fails],
+        }
+        line = (
+            f"Changed by new {'work' if new_work else 'checks'}: {after.student}, "
+            f"{after.assignment}, from {number(before.score)} to {number(after.score)}."
+        )
+        if not new_work:
+            line += "".join(
+                f" {how}: {'; '.join(names)}." for how, names in turned.items() if names
+            )
+        lines.append(no_commands(one_line(line)))
+    return lines
 
 
 def final_results(marks: Sequence[Mark], course: Course | None) -> Results:
@@ -50,7 +99,7 @@ class Reports:
         if not (self.pages or self.junit or in_actions or summary) and self.fail_under is None:
             return True
         # Imported here, so that grading with no report does not wait for them.
-        from autograder.instructor.reports import github, junit, pages
+        from autograder.instructor.reports import ci, pages
 
         results = final_results(marks, course)
         if self.pages:
@@ -58,11 +107,11 @@ class Reports:
             whole = _read_gradebook(course) if course and marks else results
             say(f"Wrote {pages.write_pages(whole, self.pages)}.")
         if self.junit:
-            write_report(self.junit, junit.junit_xml(results))
+            write_report(self.junit, ci.junit_xml(results))
             say(f"Wrote {self.junit}.")
         if summary:
-            github.append_summary(Path(summary), results, self.fail_under)
-        for command in github.annotations(results, self.fail_under) if in_actions else []:
+            ci.append_summary(Path(summary), results, self.fail_under)
+        for command in ci.annotations(results, self.fail_under) if in_actions else []:
             annotate(command)
         below, bar = results.below(self.fail_under), number(self.fail_under or 0)
         for row in below:

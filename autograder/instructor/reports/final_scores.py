@@ -12,10 +12,9 @@ from autograder.exercise import UsageError, all_exercises
 from autograder.gradebook.autograded import Stored, read_stored
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
-from autograder.gradebook.handed_in import survey_course
+from autograder.gradebook.handed_in import is_new_work, survey_course
 from autograder.gradebook.receipts import read_receipts
 from autograder.gradebook.scores import Key, Settled, settle
-from autograder.gradebook.work import is_new_work
 from autograder.grading.intake.submission import Submission, read_or_explain
 from autograder.grading.marks import Mark
 from autograder.instructor.reports.results import Person, Result, Results

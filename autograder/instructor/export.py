@@ -5,19 +5,18 @@ from pathlib import Path
 
 from autograder.exercise import UsageError
 from autograder.gradebook.course import open_course
-from autograder.instructor.reports.canvas import canvas_csv
-from autograder.instructor.reports.feedback_zip import feedback_zip
+from autograder.instructor.platforms.feedback_zip import feedback_zip
+from autograder.instructor.platforms.grade_files import canvas_csv, grade_center_csv
+from autograder.instructor.platforms.gradescope import gradescope_json
+from autograder.instructor.platforms.matching import enrol
+from autograder.instructor.platforms.moodle import moodle_csv
+from autograder.instructor.platforms.roster import Roster, read_roster
+from autograder.instructor.platforms.spreadsheet import Sheet, roster_csv, scores_csv
+from autograder.instructor.reports.ci import junit_xml
 from autograder.instructor.reports.files import check_file, check_folder, write_report
-from autograder.instructor.reports.grade_center import grade_center_csv
-from autograder.instructor.reports.gradescope import gradescope_json
-from autograder.instructor.reports.junit import junit_xml
-from autograder.instructor.reports.matching import enrol
-from autograder.instructor.reports.moodle import moodle_csv
 from autograder.instructor.reports.pages import write_pages, write_student_pages
 from autograder.instructor.reports.results import Results
-from autograder.instructor.reports.roster import Roster, read_roster
 from autograder.instructor.reports.saved import read_saved
-from autograder.instructor.reports.spreadsheet import Sheet, roster_csv, scores_csv
 from autograder.instructor.reports.text import file_name, one_line
 
 

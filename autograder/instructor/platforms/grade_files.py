@@ -1,12 +1,11 @@
-"""An instructor's own Canvas gradebook export, with the scores filled in."""
+"""The gradebook of Canvas, Blackboard or Brightspace, with the marks filled in."""
 
 import re
 from unicodedata import normalize
 
-from autograder.instructor.reports.matching import match_students
-from autograder.instructor.reports.results import Results
-from autograder.instructor.reports.roster import Roster, Row, plain
-from autograder.instructor.reports.spreadsheet import (
+from autograder.instructor.platforms.matching import match_students
+from autograder.instructor.platforms.roster import Roster, Row, plain
+from autograder.instructor.platforms.spreadsheet import (
     Sheet,
     fill_column,
     one_each,
@@ -14,6 +13,7 @@ from autograder.instructor.reports.spreadsheet import (
     roster_text,
     score_column,
 )
+from autograder.instructor.reports.results import Results
 from autograder.instructor.reports.text import number
 
 _POINTS = "Points Possible"
@@ -21,6 +21,8 @@ _HEADINGS = (
     "Student,LastName,FirstName,ID,SIS User ID,SIS Login ID,Integration ID,Root Account,Section"
 ).split(",")
 _TOTALS = r"(current|final|override) (score|points|grade)"
+_WORTH = re.compile(r"(?:Total\W?Pts|Max\W?Points)\W+(\d[\d.,]*)", re.IGNORECASE)
+_NOT_POINTS = r"weighted|scheme symbol|text grade|subtotal|final grade|pts:.*(percentage|letter)"
 
 
 def canvas_csv(results: Results, roster: Roster) -> Sheet:
@@ -66,3 +68,21 @@ def _points_row(roster: Roster) -> Row:
 
 def _is_posting_policy(row: Row) -> bool:
     return all(re.fullmatch(r"(?i)|muted|manual posting.*", cell) for cell in row.cells)
+
+
+def grade_center_csv(results: Results, roster: Roster) -> Sheet:
+    strays = roster.leave_out_strays()
+    matched, notes = match_students(roster, results)
+    headings = roster.header.cells
+    for assignment, group in one_each(results).items():
+        width = len(headings)
+        column = score_column(roster, assignment, _NOT_POINTS, notes, blank="")
+        stated = _WORTH.search(headings[column])
+        worth = points_in(roster, roster.header, headings[column], stated[1]) if stated else 0.0
+        notes += fill_column(roster, column, worth, group, matched)
+        if column == width and roster.platform == "Brightspace":
+            headings[column] += " Points Grade"
+            for last in roster.columns(frozenset({"endoflineindicator"})):
+                for row in [roster.header, *roster.rows]:
+                    row.cells.append(row.cells.pop(last))
+    return Sheet(roster_text(roster), notes + strays)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from autograder.instructor.platforms.roster import ID_HEADINGS, Roster, Row
 from autograder.instructor.reports.results import Person, Results
-from autograder.instructor.reports.roster import ID_HEADINGS, Roster, Row
 
 
 class _Hit(NamedTuple):

@@ -1,25 +1,74 @@
-"""Moodle's offline grading worksheet: one assignment's participants, with a column for the mark."""
+"""Moodle's two files of marks: an assignment's grading worksheet, and the gradebook's import."""
 
 import re
 
 from dateutil import parser
 
 from autograder.exercise import UsageError
-from autograder.instructor.reports.matching import match_students
-from autograder.instructor.reports.results import Results
-from autograder.instructor.reports.roster import Roster, Row, plain
-from autograder.instructor.reports.spreadsheet import (
+from autograder.instructor.platforms.matching import match_students
+from autograder.instructor.platforms.roster import Roster, Row, plain
+from autograder.instructor.platforms.spreadsheet import (
     Sheet,
+    fill_roster,
     one_each,
     points_in,
     roster_text,
     title_words,
+    to_csv,
 )
+from autograder.instructor.reports.results import Results
 from autograder.instructor.reports.text import number
 
+_NO_GRADE = "-"
+_NOT_POINTS = r"\((percentage|letter|feedback)\)$|\btotal\b"
+_MAPPABLE = frozenset({"idnumber", "email", "emailaddress", "username"})
 # Moodle reads these by their exact spelling, and refuses a file that lacks one.
 _REQUIRED = ("Identifier", "Grade", "Last modified (grade)")
 _SECONDS = {"year": 31_536_000, "day": 86_400, "hour": 3_600, "min": 60, "sec": 1}
+
+
+def moodle_csv(results: Results, roster: Roster | None) -> Sheet:
+    if roster and roster.platform == "Moodle":
+        return worksheet_csv(results, roster)
+    sheet = _from_gradebook(results) if roster is None else _from_roster(results, roster)
+    for assignment, group in results.by_assignment().items():
+        points = number(group[0].max_score)
+        sheet.notes.append(f"{assignment} is out of {points}: give it that maximum in Moodle.")
+    return sheet
+
+
+def _from_roster(results: Results, roster: Roster) -> Sheet:
+    columns = roster.columns(_MAPPABLE)
+    if not columns:
+        raise roster.error(roster.header, "Moodle needs an Email address or ID number column.")
+    strays = roster.leave_out_strays()
+    notes = fill_roster(results, roster, _NO_GRADE, _NOT_POINTS) + strays
+    for column in columns:
+        if gap := next((row for row in roster.rows if not row.cells[column]), None):
+            heading = roster.header.cells[column]
+            notes.append(f"Do not map users by {heading!r}: line {gap.line} has none.")
+    return Sheet(roster_text(roster), notes)
+
+
+def _from_gradebook(results: Results) -> Sheet:
+    assignments, submitted = list(one_each(results)), results.by_student()
+    people = [results.people[student] for student in submitted]
+    # Moodle's importer does not refuse a blank address, so the column is complete or absent.
+    without = [person.label for person in people if not person.email]
+    rows = [["ID number", *([] if without else ["Email address"]), *assignments]]
+    for person in people:
+        scores = {row.mark.assignment: number(row.score) for row in submitted[person.id]}
+        who = [person.lms_user_id or person.id, *([] if without else [person.email])]
+        rows.append([*who, *(scores.get(name, _NO_GRADE) for name in assignments)])
+    notes = [
+        f"No submission, so no row: {person.label}"
+        for person in results.people.values()
+        if person.id not in submitted
+    ]
+    if without:
+        who_lacks = "anyone" if len(without) == len(people) else ", ".join(without)
+        notes.append(f"There is no email address for {who_lacks}, so map users by ID number.")
+    return Sheet(to_csv(rows), notes)
 
 
 def worksheet_csv(results: Results, roster: Roster) -> Sheet:

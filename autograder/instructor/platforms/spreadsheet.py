@@ -9,9 +9,9 @@ from unicodedata import normalize
 
 from autograder.exercise import UsageError
 from autograder.feedback import printable
-from autograder.instructor.reports.matching import match_students
+from autograder.instructor.platforms.matching import match_students
+from autograder.instructor.platforms.roster import ID_HEADINGS, NAME_HEADINGS, Roster, Row, plain
 from autograder.instructor.reports.results import Result, Results
-from autograder.instructor.reports.roster import ID_HEADINGS, NAME_HEADINGS, Roster, Row, plain
 from autograder.instructor.reports.text import number
 
 _COLUMNS = (
