@@ -60,7 +60,7 @@ def mask_repeats(messages: History, readers: Collection[str] = ("read_file",)) -
             if call := calls.get(message.get("tool_call_id")):
                 name, text = call_name(call), text_of(message)
                 content = "" if name in readers else repr(message.get("content"))
-                key = (name, _arguments(call), content)
+                key = (*call_key(call), content)
                 if key in later and len(text) > len(REPEATED):
                     message = {**message, "content": REPEATED}
                     masked += 1
@@ -71,9 +71,9 @@ def mask_repeats(messages: History, readers: Collection[str] = ("read_file",)) -
     return MaskResult(view[::-1], masked)
 
 
-def _arguments(call: ToolCall) -> str:
-    """The same arguments in another order, or with other spacing, make the same call."""
+def call_key(call: ToolCall) -> tuple[str, str]:
+    """Equal for two calls that differ only in the order or the spacing of their arguments."""
     try:
-        return json.dumps(json.loads(call_arguments(call)), sort_keys=True)
+        return call_name(call), json.dumps(json.loads(call_arguments(call)), sort_keys=True)
     except (ValueError, RecursionError):
-        return call_arguments(call)
+        return call_name(call), call_arguments(call)
