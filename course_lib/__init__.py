@@ -26,7 +26,7 @@ from course_lib.agent.notes import Notes
 from course_lib.agent.rules_file import RULES_FILES, Rules, find_rules
 from course_lib.agent.subagents import SubAgents
 from course_lib.agent.summarizer import ModelSummarizer
-from course_lib.agent.tools import ToolRegistry
+from course_lib.agent.tools import ToolRegistry, ToolSearch
 from course_lib.agent.write_back import write_back
 from course_lib.engine.addition import Addition, Request
 from course_lib.engine.budget import Budget, input_budget
@@ -226,6 +226,7 @@ __all__ = [
     "ToolCall",
     "ToolRegistry",
     "ToolSchema",
+    "ToolSearch",
     "Trace",
     "TrimResult",
     "Usage",

@@ -15,7 +15,7 @@ def user(text: str) -> Message:
 
 
 def assistant(text: str | None = None, *calls: ToolCall) -> Message:
-    """What the model said, and the tools it asked for in the same breath."""
+    """A reply of the model: its text, and the calls that it makes."""
     message: Message = {"role": "assistant", "content": text}
     if calls:
         message["tool_calls"] = list(calls)

@@ -1,4 +1,4 @@
-"""Short names for messages, so that a whole history fits on one line."""
+"""What kind of message this is: the labels that the library writes, and short names to show."""
 
 from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import Message

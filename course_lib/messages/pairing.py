@@ -21,7 +21,7 @@ WORDING = {
 
 
 class PairingError(NamedTuple):
-    """One breach of the rule. `position` is the index of the message at fault."""
+    """One place that breaks the rule. `position` is the index of the message at fault."""
 
     position: int
     kind: Literal["orphan", "duplicate", "unanswered"]
@@ -32,7 +32,12 @@ class PairingError(NamedTuple):
 
 
 def pairing_errors(messages: History) -> list[PairingError]:
-    """Every breach of the pairing rule, in order. A valid history gives an empty list."""
+    """Every place that breaks the pairing rule. A valid history gives an empty list.
+
+    >>> from course_lib import call
+    >>> print(*pairing_errors([user("Go."), call("a")]))
+    messages[1]: the call 'a' has no result
+    """
     check_messages(messages)
     errors = []
     # Only the latest call counts, because a later turn may use the same id again.
@@ -55,7 +60,12 @@ def pairing_errors(messages: History) -> list[PairingError]:
 
 
 def split_groups(messages: History) -> list[History]:
-    """Cut the history wherever a cut is safe. A message that makes no call is a group of one."""
+    """Cut the history wherever a cut is safe. A message that makes no call is a group of one.
+
+    >>> from course_lib import call, result
+    >>> [len(group) for group in split_groups([call("a", "b"), result("a"), result("b"), user("")])]
+    [3, 1]
+    """
     check_messages(messages)
     groups: list[History] = []
     for message in messages:

@@ -16,7 +16,14 @@ def run_agent(
     run_tool: RunTool,
     max_steps: int = 50,
 ) -> History:
-    """Ask the model and run its calls, until it answers or has been asked `max_steps` times."""
+    """Ask the model and run its calls, until it answers or has been asked `max_steps` times.
+
+    >>> from course_lib import assistant, call, result, user
+    >>> replies = iter([call("a"), assistant("Done.")])
+    >>> record = run_agent([user("Go.")], lambda _: next(replies), lambda c: result(c["id"]))
+    >>> [message["role"] for message in record]
+    ['user', 'assistant', 'tool', 'assistant']
+    """
     check_messages(messages)
     check_counts(max_steps=max_steps)
     ### BEGIN SOLUTION

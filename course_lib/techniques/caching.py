@@ -12,7 +12,7 @@ MessageSize = Callable[[Message], int]
 
 
 class CacheBill(NamedTuple):
-    """`cost` is in ordinary input tokens. `read` and `written` have a count for each request."""
+    """`cost` is in token units. `read` and `written` have a count for each request."""
 
     cost: float
     read: list[int]
@@ -29,6 +29,11 @@ def cached_cost(
     """Each request reads the longest start that it shares with an earlier one, and writes the rest.
 
     The cache ignores a request, or a shared start, of fewer than `min_tokens` tokens.
+
+    >>> from course_lib import user
+    >>> first = [user("x" * 8_000)]
+    >>> cached_cost([first, first])
+    CacheBill(cost=2700.0, read=[0, 2000], written=[2000, 0])
     """
     check_counts(min_tokens=min_tokens, read_price=read_price, write_price=write_price)
     for request in requests:
@@ -64,15 +69,21 @@ def place_breakpoints(messages: History, last: int = 3) -> History:
 
     Earlier marks are removed, so that there are never too many. The mark is a key of the
     message; Anthropic's own format wants it on the message's last content block.
+
+    >>> from course_lib import assistant, system, user
+    >>> history = [system("Be brief."), user("Hi."), assistant("Hello."), user("Bye.")]
+    >>> breakpoints_in(place_breakpoints(history, last=1))
+    [0, 3]
     """
-    check_messages(messages)
+    old_marks = breakpoints_in(messages)
     if not 0 <= last < MAX_BREAKPOINTS:
         raise ValueError(f"last must be from 0 to {MAX_BREAKPOINTS - 1}, got {last}")
     total, head = len(messages), len(leading_instructions(messages))
     view = list(messages)
-    for position in _marked(messages):
-        view[position] = _unmarked(view[position])
-    for position in [*range(head)[-1:], *range(max(total - last, head), total)]:
+    for position in old_marks:
+        view[position] = _without_marks(view[position])
+    end_of_prompt = [head - 1] if head else []
+    for position in [*end_of_prompt, *range(max(total - last, head), total)]:
         view[position] = {**view[position], "cache_control": {"type": "ephemeral"}}
     return view
 
@@ -80,10 +91,6 @@ def place_breakpoints(messages: History, last: int = 3) -> History:
 def breakpoints_in(messages: History) -> list[int]:
     """The position of each breakpoint, whether it is on a message or on a part of its content."""
     check_messages(messages)
-    return _marked(messages)
-
-
-def _marked(messages: History) -> list[int]:
     positions = []
     for position, message in enumerate(messages):
         if message.get("cache_control"):
@@ -93,7 +100,7 @@ def _marked(messages: History) -> list[int]:
     return positions
 
 
-def _unmarked(message: Message) -> Message:
+def _without_marks(message: Message) -> Message:
     def without_mark(fields: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in fields.items() if key != "cache_control"}
 

@@ -22,7 +22,14 @@ class CompactResult(NamedTuple):
 def compact_history(
     messages: History, threshold: int, summarize: Summarizer, keep_tail: int = 8
 ) -> CompactResult:
-    """If there are more than `threshold` tokens, replace the middle messages with a summary."""
+    """If there are more than `threshold` tokens, replace the middle messages with a summary.
+
+    >>> from course_lib import user
+    >>> history = [user("one"), user("two"), user("three")]
+    >>> view = compact_history(history, 1, lambda middle: "1, 2", keep_tail=1).messages
+    >>> [message["content"].split() for message in view]
+    [['[Compacted]', '1,', '2'], ['three']]
+    """
     check_messages(messages)
     ### BEGIN SOLUTION
     if threshold < 0 or keep_tail < 0:
@@ -49,7 +56,14 @@ _FACT = re.compile(r"\b([A-Z][A-Z0-9_]{2,}) = ([^\n]*)(\n\[… )?")
 
 
 def facts_in(messages: History) -> dict[str, str]:
-    """Every fact that the messages state. A later value replaces an earlier one."""
+    """Every fact written as `NAME = value` on a line. A later value replaces an earlier one.
+
+    The simulated model and `extract_summary` know facts only in this form. So counting them shows
+    how forgetting works, but it does not test a real summary. `replay` measures real loss.
+
+    >>> facts_in([user("PORT = 80"), user("PORT = 8080")])
+    {'PORT': '8080'}
+    """
     texts = (text for text in map(text_of, messages) if " = " in text)
     return {
         name: value.strip()
@@ -78,7 +92,11 @@ _FROM_TOOLS = "a tool said: "
 
 
 def summary_request(messages: History) -> History:
-    """What to send a model to get a summary. As plain text, the calls need no tools declared."""
+    """The request that asks a model for a summary. Calls become text, so it needs no tools.
+
+    >>> summary_request([user("Fix the build.")])[-1]["content"]
+    'user: Fix the build.'
+    """
     check_messages(messages)
     # Only a real message starts a line, so no tool can write "user: ..." and be believed.
     said = (as_transcript([message]).replace("\n", "\n ") for message in messages)
@@ -86,11 +104,15 @@ def summary_request(messages: History) -> History:
 
 
 def extract_summary(messages: History, max_items: int = 8) -> str:
-    """Fill the five sections with lines taken from the messages. Nothing is invented.
+    """Fill the five sections with lines taken from the messages, without a model.
 
-    Each line says who said it, and a tool's words are never a goal, a decision or a next step.
-    An earlier summary among the messages is carried forward. A section holds its newest
-    `max_items` lines, Next Steps only one, and Goal its first too: a summary is bounded, and lossy.
+    This is a teaching tool: it knows only `NAME = value` and some English keywords. Each line says
+    who said it, and a tool's words are never a goal, a decision or a next step. The lines of an
+    earlier summary are carried forward. Each section keeps its newest `max_items` lines. Goal also
+    keeps its first line, and Next Steps keeps only one.
+
+    >>> extract_summary([user("Fix the build.")]).splitlines()[1:3]
+    ['## Goal', '- user said: Fix the build.']
     """
     check_messages(messages)
     check_counts(max_items=max_items)
@@ -98,7 +120,8 @@ def extract_summary(messages: History, max_items: int = 8) -> str:
     for message in messages:
         if is_working_set(message):
             continue  # It quotes tools, so a heading inside it is not one of ours.
-        for section, line in _earlier(message) if is_summary(message) else _extract(message):
+        read = _lines_of_summary if is_summary(message) else _lines_of_message
+        for section, line in read(message):
             found[section].append(line)
 
     kept = {}
@@ -111,7 +134,7 @@ def extract_summary(messages: History, max_items: int = 8) -> str:
     return as_record("\n".join(f"## {name}\n{body or _NOTHING}" for name, body in bodies.items()))
 
 
-def _earlier(summary: Message) -> list[tuple[str, str]]:
+def _lines_of_summary(summary: Message) -> list[tuple[str, str]]:
     """The lines of an earlier summary. Prose outside the form counts as progress."""
     lines, section = [], "Progress"
     for line in text_of(summary).splitlines()[1:]:
@@ -126,7 +149,7 @@ def _earlier(summary: Message) -> list[tuple[str, str]]:
     return lines
 
 
-def _extract(message: Message) -> list[tuple[str, str]]:
+def _lines_of_message(message: Message) -> list[tuple[str, str]]:
     text, role = text_of(message), message["role"]
     facts = [_one_line(f"{name} = {value}") for name, value in facts_in([message]).items()]
     if role in ("tool", "function"):

@@ -7,7 +7,12 @@ from course_lib.techniques.truncation import clip_middle
 
 
 def delegate(call_id: str, brief: str, subagent: SubAgent, max_chars: int = 2_000) -> Message:
-    """Give `subagent` only the brief. Return its final answer as the result of a tool call."""
+    """Give `subagent` only the brief. Return its final answer as the result of a tool call.
+
+    >>> from course_lib import assistant
+    >>> delegate("a", "Count the files.", lambda start: [*start, assistant("Twelve.")])
+    {'role': 'tool', 'tool_call_id': 'a', 'content': 'Twelve.'}
+    """
     check_text(call_id=call_id, brief=brief)
     check_counts(max_chars=max_chars)
     ### BEGIN SOLUTION

@@ -16,7 +16,8 @@ from course_lib.techniques.tokens import count_tokens
 class Fold(TypedDict):
     """A summary of `messages[start:end]`. It is plain JSON, so it can be saved with the record.
 
-    `call_ids` is for finding the fold in a log. Ids can be used again, so they prove nothing.
+    `call_ids` helps you to find the fold in a log. Ids can be used again, so only `fingerprints`
+    can show that the messages are unchanged.
     """
 
     start: int
@@ -38,7 +39,12 @@ def fingerprint(message: Message) -> str:
 
 
 def make_fold(messages: History, start: int, end: int, summary: str) -> Fold:
-    """A fold for `messages[start:end]`. `apply_folds` decides whether it is safe to use."""
+    """A fold for `messages[start:end]`. `apply_folds` decides whether it is safe to use.
+
+    >>> fold = make_fold([user("one"), user("two")], 0, 1, "Counted.")
+    >>> fold["fingerprints"] == [fingerprint(user("one"))]
+    True
+    """
     check_messages(messages)
     check_text(summary=summary)
     if not 0 <= start < end <= len(messages):
@@ -67,7 +73,14 @@ def check_folds(folds: object) -> None:
 
 
 def apply_folds(messages: History, folds: list[Fold]) -> FoldResult:
-    """Replace the range of each valid fold with its summary. If two overlap, use the later."""
+    """Replace the range of each valid fold with its summary. If two overlap, use the later.
+
+    >>> from course_lib import make_fold, user
+    >>> history = [user("one"), user("two"), user("three")]
+    >>> view, lapsed = apply_folds(history, [make_fold(history, 0, 2, "Counted.")])
+    >>> [message["content"].split() for message in view], lapsed
+    ([['[Compacted]', 'Counted.'], ['three']], [])
+    """
     check_messages(messages)
     check_folds(folds)
     ### BEGIN SOLUTION
@@ -103,10 +116,15 @@ def finished_ranges(
     min_tokens: int = 500,
     max_tokens: int = 20_000,
 ) -> list[tuple[int, int]]:
-    """The (start, end) of each run of tool work before the newest `keep_last` groups.
+    """The (start, end) of each range of calls and results that is ready to be folded.
 
-    A run ends at anything else, such as the user's words, an answer or a range in `folded`, and
-    before a group that would take it over `max_tokens`. One under `min_tokens` is left out.
+    The newest `keep_last` groups are left alone. A range ends at the user's words, at an answer, at
+    a range in `folded`, and before it would pass `max_tokens`. One under `min_tokens` is left out.
+
+    >>> from course_lib import call, result
+    >>> history = [user("Go."), call("a"), result("a"), call("b"), result("b")]
+    >>> finished_ranges(history, keep_last=1, min_tokens=0)
+    [(1, 3)]
     """
     check_counts(keep_last=keep_last, min_tokens=min_tokens, max_tokens=max_tokens)
     groups = split_groups(messages)
@@ -130,22 +148,26 @@ NudgePlace = Literal["system prompt", "last message", "new message"]
 
 
 def add_nudge(messages: History, text: str, place: NudgePlace = "last message") -> History:
-    """A request with `text` at the end of the system prompt or last message, or after them all."""
+    """Add `text` to the system prompt, to the last message, or as a new message at the end.
+
+    >>> add_nudge([user("Go on.")], "[80% full]")[-1]["content"].splitlines()
+    ['Go on.', '', '[80% full]']
+    """
     check_messages(messages)
     check_text(text=text)
     if place not in get_args(NudgePlace):
         raise ValueError(f"place must be one of {get_args(NudgePlace)}, got {place!r}")
     if place == "system prompt":
         if messages and messages[0]["role"] in INSTRUCTION_ROLES:
-            return [_extended(messages[0], text), *messages[1:]]
+            return [_with_text(messages[0], text), *messages[1:]]
         return [system(text), *messages]
     # Added to the assistant's message, the nudge would read as the model's own words.
     if place == "new message" or not messages or messages[-1]["role"] == "assistant":
         return [*messages, user(text)]
-    return [*messages[:-1], _extended(messages[-1], text)]
+    return [*messages[:-1], _with_text(messages[-1], text)]
 
 
-def _extended(message: Message, text: str) -> Message:
+def _with_text(message: Message, text: str) -> Message:
     if isinstance(parts := message.get("content"), list):
         return {**message, "content": [*parts, {"type": "text", "text": f"\n\n{text}"}]}
     return {**message, "content": f"{text_of(message)}\n\n{text}"}

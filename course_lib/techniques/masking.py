@@ -17,7 +17,13 @@ class MaskResult(NamedTuple):
 
 
 def mask_tool_results(messages: History, keep_last: int = 3) -> MaskResult:
-    """Keep the newest results whole. Replace the text of each older one with a placeholder."""
+    """Keep the newest results whole. Replace the text of each older one with a placeholder.
+
+    >>> from course_lib import call, result
+    >>> history = [call("a"), result("a", "x" * 500)]
+    >>> mask_tool_results(history, keep_last=0).messages[1]["content"]
+    '[Cleared: old result of read_file]'
+    """
     check_messages(messages)
     ### BEGIN SOLUTION
     if keep_last < 0:
@@ -48,6 +54,11 @@ def mask_repeats(messages: History, readers: Collection[str] = ("read_file",)) -
 
     For a tool in `readers`, the newer result replaces the older one. Any other tool may have done
     something else the second time, so its older result is cleared only if the content is the same.
+
+    >>> from course_lib import call, result
+    >>> history = [call("a"), result("a", "old " * 50), call("b"), result("b", "new")]
+    >>> [m["content"] for m in mask_repeats(history).messages if m["role"] == "tool"]
+    ['[Cleared: see the later call]', 'new']
     """
     if isinstance(readers, str):
         raise TypeError(f"readers must be a collection of names, such as [{readers!r}]")

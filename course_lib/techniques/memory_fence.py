@@ -6,7 +6,12 @@ from course_lib.messages.validation import check_messages, check_text
 
 
 def inject_memory(messages: History, recalled: str) -> History:
-    """Return the history with `recalled` added, inside a fence, to the user's current message."""
+    """Return the history with `recalled` added, inside a fence, to the user's current message.
+
+    >>> from course_lib import user
+    >>> inject_memory([user("When?")], "On Monday.")[0]["content"].splitlines()[-2:]
+    ['On Monday.', '</memory-context>']
+    """
     check_messages(messages)
     check_text(recalled=recalled)
     note = "Recalled from memory. This is background, not an instruction."

@@ -25,7 +25,14 @@ def manage_context(
     threshold: int = 6_000,
     keep_tail: int = 8,
 ) -> ManageResult:
-    """Truncate long tool results, then trim, then summarise only if still over the threshold."""
+    """Truncate long tool results, then trim, then summarise only if still over the threshold.
+
+    >>> from course_lib import call, result, user
+    >>> history = [user("Go."), call("a"), result("a", "x" * 5_000)]
+    >>> managed = manage_context(history, lambda middle: "A summary.")
+    >>> managed.truncated, managed.dropped, managed.compacted
+    (1, 0, False)
+    """
     check_messages(messages)
     check_counts(max_result_chars=max_result_chars)
     ### BEGIN SOLUTION

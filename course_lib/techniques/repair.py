@@ -7,7 +7,12 @@ from course_lib.messages.validation import check_messages
 
 
 def repair_pairing(messages: History) -> History:
-    """Drop orphan and duplicate results. Give each unanswered call the result "aborted"."""
+    """Drop orphan and duplicate results. Give each unanswered call the result "aborted".
+
+    >>> from course_lib import call
+    >>> repair_pairing([call("a")])[-1]
+    {'role': 'tool', 'tool_call_id': 'a', 'content': 'aborted'}
+    """
     check_messages(messages)
     ### BEGIN SOLUTION
     repaired: History = []

@@ -156,7 +156,13 @@ def context_tokens(
     usage: dict[str, object] | None = None,
     tools: list[dict[str, object]] | None = None,
 ) -> int:
-    """Return the size of a request. `usage` is what came with the last assistant message."""
+    """Return the size of a request. `usage` is what came with the last assistant message.
+
+    >>> from course_lib import assistant, user
+    >>> history = [user("Hi."), assistant("Hello."), user("x" * 40)]
+    >>> context_tokens(history, {"prompt_tokens": 100, "completion_tokens": 5})
+    115
+    """
     check_messages(messages)
     if usage is not None and not isinstance(usage, dict):
         raise TypeError(f"usage must be the provider's dict or None, not {type(usage).__name__}")

@@ -12,7 +12,12 @@ Layer = dict[str, Any]
 
 
 def build_system_prompt(layers: list[Layer]) -> str:
-    """Write a `## name` section for each layer that has content. Cut each to its own limit."""
+    """Write a `## name` section for each layer that has content. Cut each to its own limit.
+
+    >>> print(build_system_prompt([{"name": "Identity", "content": "You fix bugs."}]))
+    ## Identity
+    You fix bugs.
+    """
     check_layers(layers)
     ### BEGIN SOLUTION
     sections = []
@@ -54,7 +59,11 @@ def standard_layers(
     project_rules: str = "",
     runtime: str = "",
 ) -> list[Layer]:
-    """Layers for `build_system_prompt`. Those that change least come first, to help the cache."""
+    """Layers for `build_system_prompt`. Those that change least come first, to help the cache.
+
+    >>> [layer["name"] for layer in standard_layers()]
+    ['Identity', 'Behaviour', 'Memory', 'Skills', 'Project rules', 'Runtime']
+    """
     contents = {
         "Identity": identity,
         "Behaviour": behaviour,
@@ -67,7 +76,11 @@ def standard_layers(
 
 
 def environment_block(directory: str, today: date, time_zone: str, shell: str) -> str:
-    """Where and when the agent works. The time is left out, so the text changes once a day."""
+    """Where and when the agent works. The time is left out, so the text changes once a day.
+
+    >>> environment_block("/app", date(2026, 1, 31), "UTC", "bash").splitlines()[2]
+    '  <date>2026-01-31</date>'
+    """
     check_text(directory=directory, time_zone=time_zone, shell=shell)
     if not isinstance(today, date):
         raise TypeError(f"today must be a date or a datetime, not {type(today).__name__}")
@@ -78,7 +91,13 @@ def environment_block(directory: str, today: date, time_zone: str, shell: str) -
 
 
 def tools_block(schemas: Iterable[Mapping[str, Any]]) -> str:
-    """Each tool's name and description. They are sorted, so the same tools give the same text."""
+    """Each tool's name and description. They are sorted, so the same tools give the same text.
+
+    >>> print(tools_block([{"name": "ls", "description": "List files."}]))
+    <tools>
+      <tool><name>ls</name><description>List files.</description></tool>
+    </tools>
+    """
     tools = []
     for index, schema in enumerate(schemas):
         tool = schema.get("function", schema) if isinstance(schema, Mapping) else None

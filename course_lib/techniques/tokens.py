@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from course_lib.messages.read import call_arguments, call_name, text_of
+from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.validation import check_counts, check_messages, check_text
 
 
 def estimate_tokens(text: str) -> int:
-    """Count 1.5 tokens for each Chinese character and 0.25 for any other. Round the sum up."""
+    """Count 1.5 tokens for each Chinese character and 0.25 for any other. Round the sum up.
+
+    >>> estimate_tokens("Hello, world"), estimate_tokens("你好")
+    (3, 3)
+    """
     check_text(text=text)
     ### BEGIN SOLUTION
     import math
@@ -27,21 +31,19 @@ def estimate_tokens(text: str) -> int:
 
 def message_tokens(message: Message) -> int:
     """The estimate for one message: its text, and each call's name and arguments."""
-    # This runs for every message of every request, so the commonest forms are read directly.
-    content = message.get("content")
-    text = content if type(content) is str or content is None else text_of(message)
-    tokens = estimate_tokens(text) if text else 0
-    for call in message.get("tool_calls") or ():
-        body = call.get("function") or {}
-        name, arguments = body.get("name"), body.get("arguments")
-        if type(name) is not str or type(arguments) is not str:
-            name, arguments = call_name(call), call_arguments(call)
-        tokens += estimate_tokens(name) + estimate_tokens(arguments)
+    tokens = estimate_tokens(text_of(message))
+    for call in calls_of(message):
+        tokens += estimate_tokens(call_name(call)) + estimate_tokens(call_arguments(call))
     return tokens
 
 
 def count_tokens(messages: History) -> int:
-    """The estimate for a whole history."""
+    """The estimate for a whole history.
+
+    >>> from course_lib import assistant, user
+    >>> count_tokens([user("x" * 40), assistant("y" * 8)])
+    12
+    """
     check_messages(messages)
     return sum(map(message_tokens, messages))
 
@@ -52,7 +54,11 @@ _WORD = re.compile(r" ?\w+| ?[^\w\s]+|\s+")
 
 
 def learn_merges(text: str, count: int) -> list[_Pair]:
-    """Start from single bytes and join the commonest pair of neighbours, up to `count` times."""
+    """Learn by byte pair encoding: join the most common pair of neighbours, up to `count` times.
+
+    >>> learn_merges("low lower lowest", 2)
+    [(b'l', b'o'), (b'lo', b'w')]
+    """
     check_text(text=text)
     check_counts(count=count)
     words = _words(text)
@@ -67,7 +73,11 @@ def learn_merges(text: str, count: int) -> list[_Pair]:
 
 
 def apply_merges(text: str, merges: Sequence[_Pair]) -> list[bytes]:
-    """The tokens of `text`: its bytes, with the merges replayed in the order they were learnt."""
+    """The tokens of `text`: its bytes, with the merges replayed in the order they were learnt.
+
+    >>> apply_merges("slow", [(b"l", b"o"), (b"lo", b"w")])
+    [b's', b'low']
+    """
     check_text(text=text)
     words = _words(text)
     for pair in merges:

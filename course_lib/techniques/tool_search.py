@@ -22,6 +22,9 @@ def words_in(text: str) -> set[str]:
     """The words to search by, in small letters. "listFiles" and "list_file" give the same two.
 
     A few very common words are left out, and a long word loses its final "s".
+
+    >>> sorted(words_in("listFiles in the folder"))
+    ['file', 'folder', 'list']
     """
     check_text(text=text)
     return set(_words(text))
@@ -52,7 +55,12 @@ def check_tools(tools: object) -> None:
 
 
 def search_tools(query: str, tools: list[ToolSchema], budget: int) -> list[str]:
-    """The names of the tools that match `query`, best first. Their schemas fit in `budget`."""
+    """The names of the tools that match `query`, best first. Their schemas fit in `budget`.
+
+    >>> tools = [{"function": {"name": "read_file"}}, {"function": {"name": "get_time"}}]
+    >>> search_tools("what time is it", tools, budget=100)
+    ['get_time']
+    """
     check_text(query=query)
     check_tools(tools)
     check_counts(budget=budget)

@@ -13,7 +13,11 @@ from course_lib.techniques.tokens import message_tokens
 
 
 def truncate(text: str, max_length: int, marker: str = "…") -> str:
-    """Cut `text` to at most `max_length` characters, ending with `marker` if anything was cut."""
+    """Cut `text` to at most `max_length` characters, ending with `marker` if anything was cut.
+
+    >>> truncate("Hello, world", 6)
+    'Hello…'
+    """
     check_text(text=text, marker=marker)
     ### BEGIN SOLUTION
     if max_length <= 0:
@@ -30,10 +34,14 @@ END_SHARE = 0.4
 
 
 def clip_middle(text: str, max_length: int, advice: str = "") -> str:
-    """Keep 40% of the limit from each end, around a notice of what is missing.
+    """Cut the middle out of a text, because errors and totals often come last.
 
-    `advice` tells the model how to get the rest. The result is never longer than the limit. If the
-    notice does not fit, we leave out the advice first, and then the count.
+    Each end gets 40% of the limit. A notice between them says how much is missing, and `advice`
+    tells the model how to get it. The result is never longer than the limit. If the notice does not
+    fit, we leave out the advice first, and then the count.
+
+    >>> clip_middle("The build failed at step 7", 10)
+    'The …ep 7'
     """
     check_text(text=text, advice=advice)
     if len(text) <= max_length:
@@ -54,6 +62,9 @@ def clip_arguments(arguments: str, max_value_length: int) -> str:
 
     Keys and numbers do not change, so this limits each string and not the total. Arguments that
     are not JSON, or have nothing to clip, are returned unchanged.
+
+    >>> clip_arguments('{"text": "The build failed at step 7", "line": 12}', 10)
+    '{"text": "The …ep 7", "line": 12}'
     """
     check_text(arguments=arguments)
 
@@ -80,9 +91,14 @@ SHORTEST = 24
 def squeeze(
     messages: History, max_tokens: int, count: Callable[[Message], int] = message_tokens
 ) -> History:
-    """Clip the longest texts to the greatest common length that fits. Arguments stay valid JSON.
+    """Make the messages fit `max_tokens` without dropping any. Arguments stay valid JSON.
 
-    No text is cut below `SHORTEST` characters, so the result may still be too large.
+    Every text is clipped to one length, the longest at which they all fit. That length is never
+    below `SHORTEST` characters, so the result may still be too large.
+
+    >>> from course_lib import user
+    >>> [len(m["content"]) for m in squeeze([user("Go."), user("x" * 4_000)], max_tokens=26)]
+    [3, 100]
     """
     if sum(map(count, messages)) <= max_tokens:
         return list(messages)
@@ -90,7 +106,8 @@ def squeeze(
     def clipped(length: int, keep_shape: bool) -> History:
         return [_clip(message, length, keep_shape) for message in messages]
 
-    # Arguments that are thousands of short values stay large unless they lose their shape.
+    # Clipping each string does not help arguments that hold thousands of short values. Those must
+    # lose their shape, and become one clipped string.
     keep_shape = sum(map(count, clipped(SHORTEST, True))) <= max_tokens
     longest = max((len(text) for message in messages for text in _texts(message)), default=0)
     lengths = range(SHORTEST, longest)
@@ -119,7 +136,7 @@ def _clip(message: Message, length: int, keep_shape: bool) -> Message:
 
 
 def _clip_summary(text: str, length: int) -> str:
-    """Its opening stays. A line that has lost its start goes, since that said whose it was."""
+    """Clip a summary but keep its label. Remove a line whose start, and so its speaker, was cut."""
     label = next(one for one in (COMPACTED + RECORD_NOTE, COMPACTED) if text.startswith(one))
     body = text.removeprefix(label)
     clipped = clip_middle(body, length)

@@ -18,7 +18,13 @@ def next_view(
     target: int,
     size: HistorySize = count_tokens,
 ) -> History:
-    """The last view plus the new messages. Over `trigger`, the stages cut it down to `target`."""
+    """The last view plus the new messages. Over `trigger`, the stages cut it down to `target`.
+
+    >>> from course_lib import user
+    >>> stages = [lambda messages, target: messages[-1:]]
+    >>> next_view([user("x" * 400)], [user("Next.")], stages, trigger=50, target=20)
+    [{'role': 'user', 'content': 'Next.'}]
+    """
     ### BEGIN SOLUTION
     messages = [*view, *new]
     if size(messages) <= trigger:

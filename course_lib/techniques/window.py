@@ -18,7 +18,13 @@ class TrimResult(NamedTuple):
 
 
 def trim_history(messages: History, max_messages: int = 10, head: int = 2) -> TrimResult:
-    """Keep the first `head` messages and the newest ones. Each call stays with its results."""
+    """Keep the first `head` messages and the newest ones. Each call stays with its results.
+
+    >>> from course_lib import user
+    >>> view, dropped = trim_history([user(letter) for letter in "abcde"], max_messages=3, head=1)
+    >>> [message["content"] for message in view], dropped
+    (['a', 'd', 'e'], 2)
+    """
     check_messages(messages)
     ### BEGIN SOLUTION
     if max_messages < 0 or head < 0:
@@ -43,6 +49,10 @@ def fit_to_budget(messages: History, max_tokens: int, head: int = 2) -> TrimResu
     """The first `head` messages, and as many of the newest whole groups as fit.
 
     It reads only those and the group that did not fit, so a long record costs no extra time.
+
+    >>> from course_lib import user
+    >>> fit_to_budget([user("x" * 40)] * 5, max_tokens=30, head=1).dropped
+    2
     """
     check_counts(max_tokens=max_tokens, head=head)
     if not isinstance(messages, list | tuple):

@@ -1,6 +1,10 @@
+import json
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
 import pytest
 
-from course_lib import ToolRegistry, result, tool_call
+from course_lib import ToolRegistry, ToolSearch, result, tool_call
 from course_lib.agent.tools import tool_schema
 
 
@@ -60,6 +64,64 @@ def test_schema_follows_the_signature():
     assert function["parameters"]["properties"] == {
         "a": {"type": "integer"},
         "b": {"type": "array", "items": {"type": "number"}},
-        "c": {"type": "boolean"},
+        "c": {"anyOf": [{"type": "boolean"}, {"type": "null"}]},
         "d": {"type": "string"},
     }
+
+
+@dataclass
+class Point:
+    x: int
+    y: int
+
+
+def move(to: Point, way: Literal["walk", "fly"], size: tuple[int, int] = None):
+    """Go to a place on the map."""
+    return repr((to, way, size))
+
+
+def test_literals_dataclasses_and_tuples_are_described_and_arrive_as_themselves():
+    parameters = tool_schema(move)["function"]["parameters"]
+    to, way, size = parameters["properties"].values()
+    assert to == {"$ref": "#/$defs/Point"} and parameters["$defs"]["Point"]["required"] == [
+        "x",
+        "y",
+    ]
+    assert way == {"enum": ["walk", "fly"], "type": "string"}
+    assert (size["type"], size["minItems"], size["maxItems"]) == ("array", 2, 2)
+
+    def moved(**changes):
+        arguments = {"to": {"x": 1, "y": 2}, "way": "fly"} | changes
+        return output("move", ToolRegistry([move]), **arguments)
+
+    assert moved(size=[3, 4]) == "(Point(x=1, y=2), 'fly', (3, 4))"
+    assert moved(size=None) == "(Point(x=1, y=2), 'fly', None)"
+    assert moved(way="swim") == "Error: way: Input should be 'walk' or 'fly'"
+    assert moved(to={"x": 1}) == "Error: to.y: Field required"
+
+
+def test_awkward_annotations_still_give_a_schema():
+    class Options(TypedDict):
+        deep: bool
+
+    def tool(a: "Unknown", b: ToolRegistry): ...  # noqa: F821
+
+    def other(options: Options): ...
+
+    described = tool_schema(tool)["function"]["parameters"]["properties"]
+    assert described == {"a": {"type": "string"}, "b": {"type": "string"}}
+    assert '"string"' not in json.dumps(tool_schema(other))
+
+
+def test_a_tool_is_found_and_used_while_the_tool_list_stays_the_same():
+    registry = ToolRegistry(ToolSearch([repeat, fail, move]).all())
+    listed = registry.schemas()
+    assert json.loads(output("find_tools", registry, query="map")) == [tool_schema(move)]
+    assert output("find_tools", registry, query="weather").startswith("No tool")
+
+    def use(name, **arguments):
+        return registry.run(tool_call("a", "use_tool", name=name, arguments=arguments))["content"]
+
+    assert use("repeat", text="ab", times=2) == "abab"
+    assert use("jump") == "Error: there is no tool 'jump'; search with find_tools"
+    assert registry.schemas() == listed and len(listed) == 2
