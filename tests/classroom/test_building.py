@@ -51,13 +51,14 @@ def in_an_output(text):
 
 
 BARE = re.sub(r" *### .*\n?", "", SOLUTION)
+LONGEST = max(SOLUTION.partition("### BEGIN SOLUTION")[2].splitlines(), key=len)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
         ("course_lib/copy.py", BARE, "the solution to 03"),
-        ("README.md", max(BARE.splitlines()[3:], key=len).replace('"', "'"), "the solution to 03"),
+        ("README.md", LONGEST.replace('"', "'"), "the solution to 03"),
         ("notebooks/99_new.ipynb", in_an_output(BARE), "the solution to 03"),
         ("course_lib/new.py", "    ### BEGIN SOLUTION", "solution markers"),
         ("autograder/checks/more.py", HIDDEN, "the hidden checks"),

@@ -135,7 +135,8 @@ def test_feedback_holds_no_solution_and_no_check(grader, exercise):
 def source_lines(exercise):
     checks = [*exercise.checks, *exercise.hidden_checks()]
     modules = {inspect.getmodule(check.rule) for check in checks}
-    source = "\n".join([solution_source(exercise), *map(inspect.getsource, modules)])
+    solution = solution_source(exercise).partition("### BEGIN SOLUTION")[2]
+    source = "\n".join([solution, *map(inspect.getsource, modules)])
     lines = {line.strip() for line in source.splitlines()}
     return {line for line in lines if len(line) >= 25 and not line.startswith("from course_lib")}
 
