@@ -37,7 +37,7 @@ class Case:
         self,
         *args: Any,
         expected: Any = None,
-        raises: type[Exception] | None = None,
+        raises: type[BaseException] | None = None,
         calls: list[list[Any]] | None = None,
     ) -> None:
         self.args = args

@@ -6,11 +6,14 @@ import reprlib
 from functools import cache, lru_cache
 from html import escape
 from os.path import commonprefix
+from textwrap import fill
 from typing import Any
 
 import course_lib
 from autograder.cases import Callback, Case, callbacks_in
 from course_lib import (
+    History,
+    Message,
     MessageError,
     assistant,
     call,
@@ -49,16 +52,22 @@ def shorten(value: Any) -> str:
 def describe_failure(
     function: str, case: Case, why: str, about: str, shown: dict[str, Any], printed: str = ""
 ) -> Html:
-    arguments = [_argument(arg, position) for position, arg in enumerate(case.args)]
+    arguments = [_argument(function, arg, position) for position, arg in enumerate(case.args)]
     parts = [_code(f"{function}({', '.join(_with_names(function, arguments))})")]
     given = {name: arg for name, arg in zip(arguments, case.args, strict=True) if _drawable(arg)}
     as_histories = all(value == [] or _drawable(value) for value in shown.values())
     draw_results = as_histories and any(map(_drawable, [*given.values(), *shown.values()]))
 
     if given or draw_results:
-        parts.append(strip(given | shown if draw_results else given))
+        # A broken pair matters only to a function that returns a history.
+        parts.append(strip(given | shown) if draw_results else strip(given, mark_faults=False))
+    for position, arg in enumerate(case.args):
+        if _is_list_of_histories(arg):
+            parts.append(_code(_histories_by_name(arguments[position], arg)))
     if shown and not draw_results:
         rows = [f"{name:<9} {shorten(value)}" for name, value in shown.items()]
+        if hidden := _hidden_difference(shown.get("yours"), shown.get("expected")):
+            rows.append(hidden)
         parts.append(_code("\n".join([f"{about}:", *rows] if about else rows)))
     elif about not in ("", "messages"):
         parts.append(paragraph(f"The lower rows show {about}."))
@@ -85,12 +94,12 @@ def _to_paste(code: str) -> Html:
     return Html(html, f"{title}:\n{code}")
 
 
-def _argument(arg: Any, position: int) -> str:
+def _argument(function: str, arg: Any, position: int) -> str:
     if callbacks_in(arg):
         return callback_names(arg)
     if _is_history(arg):
         return history_name(position) if _drawable(arg) else f"<{len(arg)} messages>"
-    return shorten(arg)
+    return _name(function, arg, position) if _is_list_of_histories(arg) else shorten(arg)
 
 
 def _with_names(function: str, arguments: list[str]) -> list[str]:
@@ -108,6 +117,36 @@ def _is_history(value: Any) -> bool:
     except MessageError:
         return False
     return bool(value)
+
+
+def _is_list_of_histories(value: Any) -> bool:
+    return isinstance(value, list) and any(value) and all(v == [] or _is_history(v) for v in value)
+
+
+def _histories_by_name(name: str, histories: list[History]) -> str:
+    """Equal messages get the same name, so that even a small difference can be seen."""
+    distinct: list[Message] = []
+    for history in histories:
+        for message in history:
+            if message not in distinct:
+                distinct.append(message)
+    if len(distinct) > MAX_DRAWN:
+        return f"{name} has {len(histories)} histories, with {len(distinct)} different messages"
+    lists = ("[" + ", ".join(f"m{distinct.index(m) + 1}" for m in one) + "]" for one in histories)
+    lines = [f"m{n} = {_Writer().write(message)[:600]}" for n, message in enumerate(distinct, 1)]
+    return "\n".join([*lines, fill(f"{name} = [{', '.join(lists)}]", _WIDTH, max_lines=12)])
+
+
+def _hidden_difference(yours: Any, expected: Any) -> str:
+    """Where two lists first differ, if they are too long to be shown whole."""
+    if not isinstance(yours, list) or not isinstance(expected, list):
+        return ""
+    if max(len(yours), len(expected)) <= _brief.maxlist:
+        return ""
+    for position, (mine, wanted) in enumerate(zip(yours, expected, strict=False)):
+        if mine != wanted:
+            return f"Item [{position}] is {shorten(mine)}, and should be {shorten(wanted)}."
+    return f"Yours has {len(yours)} items, and should have {len(expected)}."
 
 
 def _drawable(value: Any) -> bool:

@@ -23,6 +23,7 @@ exercise = Exercise(
     ),
     fields=("cost", "read", "written"),
     checks=checks,
+    revision=2,
     hints=(
         "First write a helper for two requests: how many messages at their start are equal? It "
         "must stop at the first difference, and at the end of the shorter request.",

@@ -11,6 +11,7 @@ exercise = Exercise(
     minutes=20,
     given=("History", "check_messages", "count_tokens", "estimate_tokens"),
     checks=checks,
+    revision=2,
     hints=(
         "Divide the request into two parts: what the provider has already counted, and what it "
         "has not seen. With no usage, everything is in the second part, including the tools.",

@@ -13,6 +13,7 @@ exercise = Exercise(
     given=("History", "MaskResult", "call_name", "calls_of", "check_messages", "text_of"),
     fields=("messages", "masked"),
     checks=checks,
+    revision=2,
     hints=(
         "Count the results first. That tells you how many are old. Then go through the history "
         "once, from the start, and build a new list of the same length.",

@@ -18,6 +18,7 @@ exercise = Exercise(
         "readable_text",
     ),
     checks=checks,
+    revision=2,
     hints=(
         "There are three questions. What did the calls use? Which of that is in the record? "
         "Which of that is not in the view? Answer them one after another.",

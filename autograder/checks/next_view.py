@@ -11,6 +11,7 @@ exercise = Exercise(
     minutes=15,
     given=("History", "HistorySize", "Stages", "count_tokens", "pairing_errors"),
     checks=checks,
+    revision=2,
     hints=(
         "There are two limits, and each answers its own question. `trigger` says whether to start "
         "cutting at all. `target` says when to stop.",

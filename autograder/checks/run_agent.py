@@ -11,6 +11,7 @@ exercise = Exercise(
     minutes=10,
     given=("AskModel", "History", "RunTool", "calls_of", "check_counts", "check_messages"),
     checks=checks,
+    revision=2,
     hints=(
         "Start with one step. Ask the model, and look at its reply. What must be added to the "
         "history before the model can be asked again?",

@@ -12,6 +12,7 @@ exercise = Exercise(
     minutes=25,
     given=("ToolSchema", "check_counts", "check_text", "check_tools", "schema_tokens", "words_in"),
     checks=checks,
+    revision=2,
     hints=(
         "There are three steps: give each tool a score, put the tools in order, and fill the "
         "budget. Print the scores before you go on to the second step.",

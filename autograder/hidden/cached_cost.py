@@ -77,12 +77,27 @@ def cases(seed: str) -> Cases:
     reordered = Case.solved_by(
         cached_cost, [[user("same")], [{"content": "same", "role": "user"}]], 0
     )
+    rules, task, other = user("rule" * 300), user("task"), user("else")
+    # The difference is at the end of a long text, or after many messages.
+    late = [
+        [[rules], [user("rule" * 299 + "edit")]],
+        [[*[task] * 30, one] for one in (task, other)],
+    ]
+    late.append([[task], [task, *[other] * 30]])
+    # The match is with a request from long ago, or from before an empty one.
+    distant = [[[rules], [task, task], *[[other]] * count, [task, task]] for count in (4, 12, 70)]
+    distant.append([[task], [], [task]])
+    exact = Case.solved_by(cached_cost, [[task], [task, other]], 0, 1 / 3, 8 / 7)
+
+    def solved(examples: list[list[History]]) -> list[Case]:
+        return [Case.solved_by(cached_cost, requests, 0) for requests in examples]
+
     return Cases(
         made(lambda draw: [series(draw, False, False), 0], 8) + corners,
-        made(lambda draw: [series(draw, True, False)[:2], 0], 30) + [reordered],
-        made(lambda draw: [series(draw, True, True), 0], 25) + RETURNING,
+        made(lambda draw: [series(draw, True, False)[:2], 0], 30) + [reordered, *solved(late)],
+        made(lambda draw: [series(draw, True, True), 0], 25) + RETURNING + solved(distant),
         made(near_the_minimum, 25) + defaults,
-        made(with_options, 10) + OPTIONS,
+        made(with_options, 10) + [*OPTIONS, exact],
     )
 
 

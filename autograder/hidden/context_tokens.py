@@ -135,12 +135,18 @@ def cases(seed: str) -> Cases:
     lacking += [full | {"input_tokens": 0}, {"prompt_tokens": 0, "completion_tokens": 7}]
     lacking += [{"prompt_tokens": 70}, {"prompt_tokens": 70, "completion_tokens": None}]
     lacking += [{"input_tokens": 5, "cache_read_input_tokens": 60, "total_tokens": 5}]
+    lacking += [
+        {"prompt_tokens": 70, "output_tokens": 9},
+        {"input_tokens": 70, "completion_tokens": 9},
+    ]
     lacking += [chat_usage(rng) | {"prompt_tokens_details": None}]
 
     twice = [user("Go."), call("a"), result("a", "x" * 40)]
     histories = [
         [assistant("Hello."), user("Hello to you.")],
         [*twice, *twice[1:]],
+        [*chat, user("Say nothing."), assistant(""), user("Now speak.")],
+        [*chat, *[user("And this.")] * 30],
         [*chat, user("请帮我查一下天气"), DEVELOPER, in_parts(user("And this chart?"))],
         [*opening, call("a", "b", "c"), *(result(name, "x") for name in "cab"), user("Stop.")],
         *([*history(), *tool_group(rng, ["a", "b"])] for _ in range(2)),
@@ -155,7 +161,10 @@ def cases(seed: str) -> Cases:
         [solved(chat, usage) for usage in lacking]
         + generate(context_tokens, partial(any_usage, gaps=True), seed, 10),
         list(map(solved, histories, plain)) + generate(context_tokens, any_history, seed, 10),
-        [solved(twice, usage(rng), schemas(rng)) for usage in (chat_usage, anthropic_usage)],
+        [
+            solved(twice, usage, schemas(rng))
+            for usage in (chat_usage(rng), full, full | {"input_tokens": 0})
+        ],
     )
     return Cases(*map(smallest_first, groups))
 

@@ -55,6 +55,7 @@ def names_to_try(rng: Random) -> list[Case]:
     naming = [solved([user("Go."), first, *backwards], keep) for keep in (0, 1)]
     again = [message for name in TOOLS for message in group(rng, [name])]
     naming += [solved(again, keep) for keep in (0, 1, 2)]
+    naming.append(solved(group(rng, ["Read", "mcp__GitHub__list_pull_request_review_comments"]), 0))
     misnamed = {**results[0], "name": "another_tool"}
     naming.append(solved([first, misnamed, *results[1:]], 0))
     for _ in range(3):
@@ -69,14 +70,15 @@ def lengths_to_try(rng: Random) -> list[Case]:
         caller, size = assistant(None, tool_call("a", name)), len(visible.cleared(name))
         texts = ["", "x" * (size - 1), "x" * size, "x" * (size + 1), "读" * size, " " * (size + 1)]
         answers = [result("a", text) for text in [*texts, visible.cleared(name)]]
+        answers.append(result("a", f"{visible.cleared(name)} and more"))
         answers += [in_parts(result("a", text)) for text in ("ok", long_text(rng))]
         answers += [{**result("a"), "content": None}, result("a", f"[Cleared {long_text(rng)}")]
         answers.append(result("a", visible.cleared("a_tool_with_a_very_long_name")))
         answers.append(result("a") | {"content": [{"type": "text", "text": "x" * (size - 1)}] * 2})
         lengths += [solved([caller, answer], 0) for answer in answers]
-    for short in (1, 3):
+    for short, text in ((1, "ok"), (3, "ok"), (4, "")):
         history = reads(rng, [1, 1, 1, 1])
-        history[2 * short] = {**history[2 * short], "content": "ok"}
+        history[2 * short] = {**history[2 * short], "content": text}
         lengths.append(solved(history, 2))
     return lengths
 
@@ -88,7 +90,8 @@ def others_to_try(rng: Random) -> list[Case]:
     wordy = [{**DEVELOPER, "content": text}, user(text), caller, labelled, assistant(text)]
     others = [solved(wordy, 0), solved([], 0), solved([user(text), assistant(text)], 0)]
     others.append(solved([{**assistant(text), "tool_calls": None}, *wordy[1:]], 0))
-    return others
+    failed = {**result("a", f"Error: {text}"), "is_error": True}
+    return [*others, solved([caller, failed], 0)]
 
 
 def any_history(draw: Draw) -> tuple[History, int]:

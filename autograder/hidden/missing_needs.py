@@ -90,7 +90,15 @@ def cases(seed: str) -> Cases:
         solved(using("CD34XY", "plain", "AB12XY"), read("AB12XY CD34XY"), []),
         solved(using(f"{LINE}\nAB12XY"), read(f"{LINE}\nAB12XY"), [user(f"AB12XY {LINE}")]),
     ]
+    kinds += [
+        solved(using("order_1", "order_10"), read("order_10"), []),
+        solved(using("one\ntwo\n"), read("one\ntwo\n"), [user("one\ntwo")]),
+    ]
+    # The text may stand far from the end of a history, or far from the start of a message.
     places = []
+    for group in ([user("AB12XY"), *[user("Go on.")] * 70], read("filler " * 2_000 + "AB12XY")):
+        places += [solved(using("AB12XY"), group, []), solved(using("AB12XY"), seen, group)]
+    places.append(solved(using("AB12XY"), seen, [{"role": "developer", "content": "AB12XY"}]))
     for text in ("AB12XY", PASSAGE):
         parts = {"role": "user", "content": [IMAGE, {"type": "text", "text": text}]}
         for group in ([system(text)], [assistant(text)], [parts], [using(text), result("z")]):
@@ -105,11 +113,15 @@ def cases(seed: str) -> Cases:
         solved(using("one\ntwo"), [user("one"), user("two")], []),
         solved(using("one\n\ntwo"), [user("one"), user(""), user("two")], []),
         solved(using("one\ntwo"), read("one\ntwo"), [user("one"), user("two")]),
+        solved(using("one\ntwo"), read("one\ntwo"), [user("one"), user(""), user("two")]),
+        solved(using("one\ntwo"), read("one\ntwo"), [user("one"), user(" two")]),
+        solved(using("one\ntwo"), [user("one"), user("two")], [user("one")]),
     ]
     many = ["order_9", "src/a.py", "order_10", "ZZ99ZZ", "getUser", "AB12XY", "order_9"]
+    many += [f"id_{number}" for number in range(100, 125)]
     order = [
         solved(using(*many), read(" ".join(many)), []),
-        solved(using(*many[::6]), read("order_9"), []),
+        solved(using(*many[:7:6]), read("order_9"), []),
     ]
     simple = [solved(using("AB12XY"), seen, view) for view in ([], seen)]
     return Cases(simple + made(plain, 15), new, kinds, places, matching, order, made(mixed, 40))

@@ -84,9 +84,17 @@ def cases(seed: str) -> Cases:
     cut = made(lambda draw: full(draw, (*SAFE, *SAFE, visible.EMPTY)), 25)
     risky = made(lambda draw: full(draw, RISKY + SAFE[:2]), 25)
     cut += [Case.solved_by(next_view, *case.args) for case in visible.FULL + visible.ODD]
-    return Cases(
-        made(roomy, 10), cut, risky + visible.BROKEN, made(measured, 20) + visible.MEASURED
-    )
+    risky += [Case.solved_by(next_view, *case.args) for case in visible.BROKEN]
+    rules, task, nothing = system("rule" * 30), user("task" * 30), SAFE[2]
+    drop_first = visible.stage("drop_the_first", "messages[1:]")
+    cut += [
+        Case.solved_by(next_view, [], [task], [drop_first], 10, 5),
+        Case.solved_by(next_view, [rules], [task], [drop_first], 50, 40),
+        Case.solved_by(next_view, [rules], [task], [drop_first, drop_first], 0, 0),
+        Case.solved_by(next_view, [rules], [task], [*[nothing] * 11, drop_first], 50, 40),
+    ]
+    said_twice = Case.solved_by(next_view, [rules, task], [task], [drop_first], 500, 400)
+    return Cases([*made(roomy, 10), said_twice], cut, risky, made(measured, 20) + visible.MEASURED)
 
 
 @cache
@@ -157,6 +165,7 @@ def cuts(answer: Answer) -> None:
 def goes_on(answer: Answer) -> None:
     why = "Throw away only that stage's output. Keep the earlier cuts, and try the next stage."
     answer.expect(cases(answer.seed).risky, why=why)
+    answer.expect_calls(cases(answer.seed).risky, why=why)
 
 
 @checks.rule(0.25, "measures with the size function that it is given")

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from autograder.answer import Answer
 from autograder.cases import Callback, Case
-from autograder.checks.run_agent import ENDINGS, FAILS, START, saying
+from autograder.checks.run_agent import DONE, ENDINGS, FAILS, START, saying
 from autograder.exercise import Checks
 from autograder.generated import Draw, generate
 from autograder.hidden import recipes
-from course_lib import Message, call, run_agent, tool_call
+from course_lib import Message, assistant, call, run_agent, tool_call
 
 checks = Checks()
 # Its result depends on the call and has a key of its own, so that one made by hand shows.
@@ -18,6 +18,12 @@ ECHO = Callback.written(
     "call",
     "name = call['function']['name']\n    text = 'Error: no match' if name == 'grep' else name[2:]"
     "\n    return {'role': 'tool', 'tool_call_id': call['id'], 'content': text, 'name': name}",
+)
+
+LONG = Callback.written(
+    "run_tool",
+    "call",
+    "return {'role': 'tool', 'tool_call_id': call['id'], 'content': 'log ' * 8_000}",
 )
 
 
@@ -45,12 +51,22 @@ def conversation(draw: Draw, least: int) -> list[Any]:
 def cases(seed: str) -> Cases:
     finishing = generate(run_agent, lambda draw: conversation(draw, 0), seed, 16)
     finishing += [Case.solved_by(run_agent, *case.args) for case in ENDINGS]
+    last_words = assistant("Done. That is my final answer.", tool_call("a"))
+    finishing += [
+        Case.solved_by(run_agent, [], saying([call("a"), DONE]), ECHO),
+        Case.solved_by(run_agent, START, saying([last_words, DONE]), ECHO),
+        Case.solved_by(run_agent, START, saying([call(*"abcdefghijkl"), DONE]), ECHO),
+        Case.solved_by(run_agent, START, saying([call("a"), DONE]), LONG),
+    ]
     limited = generate(run_agent, lambda d: [*conversation(d, 1), d.number(0, 4)], seed, 12)
     endless = saying([call("a")])
     limited += [Case.solved_by(run_agent, START, endless, ECHO, *limit) for limit in ([], [53])]
     lines = f"if len(request) > 2:\n        raise ValueError('too long')\n    return {call('a')!r}"
     later = Callback.written("model", "request", lines)
     failing = [Case(START, FAILS, ECHO, raises=TimeoutError)]
+    for kind in (ConnectionError, RuntimeError, KeyboardInterrupt):
+        model = Callback.written("model", "request", f"raise {kind.__name__}('no reply')")
+        failing.append(Case(START, model, ECHO, raises=kind))
     return Cases(finishing, limited, [*failing, Case(START, later, ECHO, raises=ValueError)])
 
 
@@ -90,7 +106,13 @@ def limit(answer: Answer) -> None:
 
 @checks.rule(0.25, "lets the model's error through")
 def errors(answer: Answer) -> None:
+    def asks_once(case: Case) -> None:
+        calls = answer.outcome(case).calls
+        if len(calls) > 1 and calls[-1] == calls[-2]:
+            answer.fail(case, "The model raised an error, and your function asked it again.")
+
     answer.expect(cases(answer.seed).failing, why="The caller decides what to do about an error.")
+    answer.each(cases(answer.seed).failing, asks_once)
 
 
 @checks.rule(0.5, "leaves its input unchanged")

@@ -105,7 +105,19 @@ def cases(seed: str) -> Cases:
         solved("file", [tool("get_profile", "A profile.")], PLENTY),
         solved("Files?", [tool("listFiles"), tool("open", "One FILE."), visible.PING], PLENTY),
     ]
+    words = [f"word{letter}" for letter in "abcdefghijkl"]
+    corners += [
+        solved("readFile", [tool("t0", "One file.")], PLENTY),
+        solved("file", [tool("t0", "Calls readFile.")], PLENTY),
+        solved("pag", [tool("page", "Pages."), tool("pag")], PLENTY),
+        solved("zip", [tool("t0", "It has many uses. " * 60 + "Zip.")], PLENTY),
+        solved("zip", [tool(f"t{n}", "Zip.") for n in range(25)], PLENTY),
+        solved(" ".join(words), [tool(word) for word in words], PLENTY),
+    ]
+    # Among many tools, a word that one has still weighs more than a word that two have.
+    pages = [tool("t0", "Page."), tool("t1", "Page."), tool("t2", "Zip.")]
     repeated = [
+        solved("page zip", [*pages, *(tool(f"other{n}") for n in range(27))], PLENTY),
         solved("page page page zip", [tool("t0", "Zip."), tool("t1", "Page.")], PLENTY),
         solved("page zip", [tool("t0", "Zip."), tool("t1", "Page, page, page.")], PLENTY),
     ]
@@ -116,11 +128,13 @@ def cases(seed: str) -> Cases:
     # A tool that is too large still makes its words less rare.
     large = tool("t2", "Zip.", parameters={"description": "x" * 900})
     too_large = solved("zip page", [tool("t0", "Zip."), tool("t1", "Page."), large], 100)
+    passed_over = [tool(f"t{n}", "Zip.", parameters={"description": "x" * 300}) for n in range(12)]
+    small_one_last = solved("zip", [*passed_over, tool("t12", "Zip.")], 40)
     return Cases(
         corners + made(matching, 15),
         visible.RARE + visible.ROUNDED + repeated + made(rare, 15),
         visible.NAMED + visible.TIED + twice + made(named, 10),
-        visible.BUDGETS + made(equal_scores, 15),
+        [*visible.BUDGETS, small_one_last, *made(equal_scores, 15)],
         [too_large, *made(mixed, 30)],
     )
 

@@ -29,18 +29,18 @@ class _Row(NamedTuple):
     note: str
 
 
-def strip(rows: History | Mapping[str, History]) -> Html:
+def strip(rows: History | Mapping[str, History], *, mark_faults: bool = True) -> Html:
     """Draw one history, or several by name. Each message stands under its place in the first."""
     histories = rows if isinstance(rows, Mapping) else {"": rows}
     record = next(iter(histories.values()), [])
-    laid_out = [_lay_out(name, record, history) for name, history in histories.items()]
+    laid_out = [_lay_out(name, record, history, mark_faults) for name, history in histories.items()]
     columns = range(max((max(row.cells, default=-1) + 1 for row in laid_out), default=0))
     html = "".join(_as_html(laid_out, band) for band in _bands(laid_out, columns))
     return with_credit(Html(html, _as_text(laid_out, columns)))
 
 
-def _lay_out(name: str, record: History, view: History) -> _Row:
-    errors = pairing_errors(view)
+def _lay_out(name: str, record: History, view: History, mark_faults: bool) -> _Row:
+    errors = pairing_errors(view) if mark_faults else []
     at_fault = {error.position for error in errors}
     cells = {
         column: (view[position], position in at_fault)

@@ -8,10 +8,10 @@ import course_lib
 from autograder.answer import SHRINKING_CALLS, Answer, CheckFailed, Outcome
 from autograder.cases import Callback, Case, as_json
 from autograder.exercise import find_exercise
-from autograder.feedback import as_code
+from autograder.feedback import as_code, describe_failure
 from autograder.generated import generate
 from autograder.hidden import recipes
-from course_lib import call, pairing_errors, result, user
+from course_lib import assistant, call, pairing_errors, result, tool_call, user
 
 PLAIN = find_exercise("truncate")  # Its result has no fields.
 
@@ -99,3 +99,19 @@ def test_a_value_that_cannot_be_shown_is_still_a_plain_failure():
     unusable = [user("Go.") | {"extra": 10**5_000}]  # Python refuses to print so long a number.
     failure = failure_of(lambda _: unusable, [Case([], expected=[user("Go.")])])
     assert "could not be shown" in failure.feedback.text
+
+
+def test_an_input_that_waits_for_its_result_is_not_drawn_as_a_fault():
+    case = Case([user("Go."), call("a")], {"prompt_tokens": 9}, expected=9)
+    shown = describe_failure("context_tokens", case, "", "", {"yours": 0, "expected": 9})
+    assert "call(a)" in shown.text and "has no result" not in shown.text + shown.html
+
+
+def test_requests_that_differ_only_a_little_look_different():
+    first, second = call("a"), assistant(None, tool_call("a", path="x"))
+    case = Case([[user("Go."), first], [user("Go."), second]], 0)
+    lists = {"yours": [0] * 10, "expected": [0] * 9 + [7]}
+    text = describe_failure("cached_cost", case, "", "read", lists).text
+    assert text.startswith("cached_cost(requests, 0)")
+    assert "requests = [[m1, m2], [m1, m3]]" in text and "m2 = call('a')" in text
+    assert "Item [9] is 0, and should be 7." in text
