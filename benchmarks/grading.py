@@ -27,10 +27,10 @@ from statistics import median
 import psutil
 
 from autograder.authoring.sample_class import add_sample_class
-from autograder.authoring.untidy import make_untidy
 from autograder.exercise import find_exercise
 from autograder.instructor.batch.executors import available_cores
 from autograder.learner.workspace import make_course
+from tests.grader.untidy import make_untidy
 
 TRIM = find_exercise("03_trim_history")
 UNTIDY_ONE_IN = 5

@@ -10,6 +10,7 @@ from autograder.exercise import Exercise
 from autograder.grading.grader import Grader, Verdict
 from autograder.grading.intake.choosing import with_files_beside
 from autograder.grading.intake.files import Cell, Document
+from autograder.grading.intake.program import defines
 from autograder.grading.intake.submission import (
     Submission,
     read_or_explain,
@@ -48,6 +49,9 @@ def check_session(grader: Grader, exercise: Exercise, session: Session) -> Findi
     in_kernel = with_files_beside(Document(cells, []), Path(exercise.filename).absolute())
     ran = visible.judge(exercise, in_kernel, to_end_only=True)
     saved = visible.judge_document(exercise, document) if path else None
+    if not any(defines(cell, exercise.spellings) for cell in cells) and not ran.loader:
+        failure = f"This kernel has not run a cell that defines {exercise.function}."
+        return Findings([], [], f"{failure} Run your answer's cell, and then this one.")
     if not ran.mark.passed:
         return _failed(ran, saved, session)
     if saved and path and not saved.mark.passed:

@@ -37,11 +37,12 @@ def lab_command(options: Sequence[str] = (), page: str = _FIRST_PAGE) -> list[st
 
 def open_lab(workspace: Path, options: Sequence[str] = (), page: str = _FIRST_PAGE) -> int:
     put_scripts_on_path()
-    # Or a `python3` kernel from another environment, where the course is missing, could win.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     # No question about news, pages of the manual shown as pages, and stills for saved widgets.
     folders = filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(_SETTINGS)])
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(folders)
+    # Our `python3` kernel comes first. It runs in this environment, and loads `error_notes`.
+    folders = filter(None, [str(_SETTINGS), os.environ.get("JUPYTER_PATH")])
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(folders)
     os.environ[OPENED_VARIABLE] = str(workspace.resolve())
     os.chdir(workspace)
     command = lab_command(options, page)

@@ -14,7 +14,7 @@ from autograder.grading.sandbox.launcher import Sandbox
 from autograder.layout import NOTEBOOK_METADATA, START_PAGE
 from autograder.learner.copies import parse_notebook
 from autograder.learner.predictions import notebook_bytes
-from autograder.learner.progress import Step, next_step, steps_in
+from autograder.learner.progress import Step, left_behind, next_step, steps_in
 from autograder.learner.updates import Change, describe_updates
 from autograder.learner.workspace import default_workspace, update_workspace
 from course_lib.text_files import write_atomically
@@ -92,12 +92,14 @@ def _page(workspace: Path, steps: list[Step], news: list[str], is_live: bool = F
         parts = [f"## Next: {verb} {link(step)}"]
     else:
         parts = ["## You have finished the course"]
-    parts.append(f"**{done} of {len(exercises)} exercises** pass their visible checks.")
+    parts.append(f"**{done} of {len(exercises)} exercises** are done.")
+    if behind := [one for one in left_behind(steps) if one != step]:
+        parts.append(f"Not done yet, from earlier chapters: {', '.join(map(link, behind))}.")
     if news:
         parts += ["### What has changed", "\n".join(f"- {_escaped(line)}" for line in news)]
         parts += [_OPEN_TABS] if is_live else []
 
-    rows = ["| Chapter | Run to the end | Exercise | Visible checks |", "|:--|:-:|:--|:--|"]
+    rows = ["| Chapter | Run to the end | Exercise | Result |", "|:--|:-:|:--|:--|"]
     for _, group in groupby(steps, lambda step: step.number):
         found = list(group)
         chapters = [[link(s), s.status] for s in found if not s.is_exercise] or [["", ""]]

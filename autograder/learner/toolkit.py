@@ -20,9 +20,10 @@ from autograder.feedback import describe_failure, printable
 from autograder.grading.earlier_answers import Stamp, stamp
 from autograder.grading.grader import Grader
 from autograder.grading.sandbox.launcher import Sandbox
-from autograder.grading.sandbox.own_answer import Function, load_answer
+from autograder.grading.sandbox.own_answer import Function, OwnAnswer, load_answer
 from autograder.layout import classroom_edition, workspace_around
 from autograder.learner.locked_cells import watch_for_locks
+from autograder.learner.printing import PrintLimit, print_what_is_displayed, without_limit
 from autograder.learner.saved_answers import Saved, saved_answer
 from autograder.learner.trial import Trial, Watcher
 from course_lib.locks import FaultyAnswerError, LockedError, grading, is_grading, original, reroute
@@ -82,12 +83,13 @@ class Toolkit:
         return f"your {name}", lambda *args, **named: answer(*deepcopy(args), **deepcopy(named))
 
     def say(self, notice: Html) -> None:
-        if self.quiet:  # A command's own output may be read by a program.
-            print(notice.text, file=sys.stderr)
-        elif _shell() is None:
-            print(notice.text)
-        else:
-            sys.modules["IPython.display"].display(notice)
+        with without_limit():
+            if self.quiet:  # A command's own output may be read by a program.
+                print(notice.text, file=sys.stderr)
+            elif _shell() is None:
+                print(notice.text)
+            else:
+                sys.modules["IPython.display"].display(notice)
 
 
 class _Slot:
@@ -122,7 +124,7 @@ class _Slot:
             if self.saved.answer:
                 # It is the learner's own code, and has just passed, so it may run in their kernel.
                 with grading(), suppress(LockedError):
-                    self.unwatched = load_answer(self.saved.answer)[0]
+                    self.unwatched = _printing_little(self.saved.answer, name)
                     self.answer = self._watched(self.unwatched)
             if self.answer:
                 self.toolkit.yours.add(name)
@@ -185,6 +187,19 @@ _STILL_YOURS = (
     "The chapter goes on with your result, so from here on its numbers and figures may not agree "
     "with its text."
 )
+
+
+def _printing_little(answer: OwnAnswer, name: str) -> Function:
+    function, names = load_answer(answer)
+    print_what_is_displayed(names)
+    limit = PrintLimit(name)
+
+    @wraps(function)
+    def call(*args: Any, **named: Any) -> Any:
+        with limit.applied():
+            return function(*args, **named)
+
+    return call
 
 
 def _report(exercise: Exercise, trial: Trial, bound: Any, what_now: str) -> Html:

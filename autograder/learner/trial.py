@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from autograder.feedback import shorten
 from autograder.grading.sandbox.own_answer import Function
+from autograder.learner.printing import without_limit
 from course_lib import History, Message, MessageError, check_messages, pairing_errors
 from course_lib.locks import LockedError
 
@@ -48,7 +49,8 @@ class _Tape:
         def call(*args: Any, **named: Any) -> Any:
             given = _fresh([*args, *named.values()])
             try:
-                value = function(*args, **named)
+                with without_limit():
+                    value = function(*args, **named)
             except Exception as error:
                 self.calls.append((function, given, None, error))
                 raise

@@ -5,11 +5,11 @@ from itertools import pairwise
 import nbformat
 import pytest
 
-from autograder.authoring.chapters import text_outputs
-from autograder.authoring.repeats import run_with_repeats
+from autograder.authoring.chapters import run_chapter, text_outputs
 from autograder.exercise import all_exercises
 from autograder.learner.after_a_pass import explanation, stretch_problem
 from autograder.learner.predictions import reveals
+from tests.course.repeats import run_with_repeats
 from tests.support import ROOT, write
 
 CHAPTERS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -22,13 +22,24 @@ def outputs(notebook):
 
 
 @each_chapter
-def test_a_fresh_kernel_prints_what_is_committed_however_often_a_cell_is_run(path):
+def test_a_fresh_kernel_prints_what_is_committed(path):
+    assert_as_committed(run_chapter(path), path)
+
+
+@pytest.mark.slow
+@each_chapter
+def test_it_prints_the_same_however_often_a_cell_is_run(path):
     fresh, faults = run_with_repeats(path)
     assert not faults, "\n".join(faults)
+    assert_as_committed(fresh, path)
+
+
+def assert_as_committed(fresh, path):
     assert text_outputs(fresh) == text_outputs(nbformat.read(path, 4)), "run `course build`"
     assert [output.text for output in outputs(fresh) if output.get("name") == "stderr"] == []
 
 
+@pytest.mark.slow
 def test_a_cell_that_changes_when_it_is_run_again_is_found(tmp_path):
     sources = {
         "start": "from course_lib.visuals.figure import line_chart\nlog, name = [0], 'first'",

@@ -7,6 +7,7 @@ import sys
 import nbformat
 import pytest
 
+from autograder.authoring.answers import known_answers, solution_source
 from autograder.exercise import UsageError, find_exercise
 from autograder.layout import START_PAGE, WIDGET
 from autograder.learner import extras
@@ -64,6 +65,26 @@ def test_the_start_page_follows_a_learners_progress(home):
         has_history, text = start_page(home)
         assert has_history and text.startswith(f"## Next: {heading}")
     assert "**1 of " in text and nbformat.read(home / START_PAGE, 4).cells[-1].source == "My plan"
+
+
+def test_an_answer_is_ticked_only_with_full_points_and_comes_next_until_then(home):
+    def save(exercise, code):
+        write(
+            home / "exercises" / exercise.assignment / exercise.filename, notebook(code, exercise)
+        )
+
+    cost, later = find_exercise("cached_cost"), find_exercise("search_tools")
+    forgetful = next(a for a in known_answers(cost) if a.name == "remembers only ten requests")
+    save(cost, forgetful.code)
+    save(later, solution_source(later))
+    text = start_page(home)[1]
+    assert text.startswith(r"## Next: finish [cached\_cost]") and "**1 of " in text
+    assert "| 8.5 of 10 points<br>" in text and "| ✓ 10 of 10 points |" in text
+    assert r"Not done yet, from earlier chapters: [run\_agent]" in text
+
+    save(cost, solution_source(cost))
+    text = start_page(home)[1]
+    assert text.startswith("## Next: read [18 ") and "**2 of " in text
 
 
 def test_lab_opens_at_chapter_00_only_the_first_time(tmp_path):

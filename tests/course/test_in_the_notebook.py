@@ -5,7 +5,7 @@ from nbclient import NotebookClient
 from autograder.exercise import UsageError, find_exercise
 from autograder.notebook import hint, load_toolkit
 from course_lib import TrimResult, extract_summary, result, user
-from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, write
+from tests.support import ONE_STEP_BACK, ROOT, SOLUTION, TRIM, notebook, write
 
 
 def test_check_judges_the_definition_that_was_run_last(tmp_path):
@@ -63,3 +63,29 @@ def test_the_pipeline_runs_on_the_learners_parts(tmp_path):
     kit = load_toolkit("manage_context", workspace=tmp_path)
     view = kit.manage_context([result("a", "probe" * 999)], extract_summary).messages
     assert view[0]["content"] == "mine"
+
+
+def printed_by(sources, folder):
+    session = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
+    client = NotebookClient(session, kernel_name="python3", allow_errors=True)
+    client.execute(cwd=str(folder))
+    texts = ("".join(o.get("text", o.get("evalue", "")) for o in c.outputs) for c in session.cells)
+    return [" ".join(text.split()) for text in texts]
+
+
+def test_after_a_restart_each_error_says_what_to_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_PATH", str(ROOT / "autograder" / "learner" / "data" / "jupyter"))
+    monkeypatch.setenv("JPY_SESSION_NAME", str(write(tmp_path / TRIM.filename, notebook())))
+    cells = {cell["id"]: "".join(cell["source"]) for cell in notebook()["cells"]}
+    check, answer, misspelt = printed_by([cells["visible"], cells["answer"], "misspelt"], tmp_path)
+    assert "`check` comes from a cell that this kernel has not run" in check
+    assert "`History` comes from a cell that this kernel has not run" in answer
+    assert misspelt == "name 'misspelt' is not defined"
+
+
+def test_an_import_that_has_moved_says_to_run_course_update(tmp_path):
+    old = "from autograder.notebook import check\nfrom course_lib.techniques.estimate import *"
+    sources = [old, "from course_lib import gone", "import numpyy", 'check("truncate")']
+    module, name, other, unrun = printed_by(sources, tmp_path)
+    assert module.count("run `course update`") == name.count("run `course update`") == 1
+    assert "course update" not in other and "has not run a cell that defines truncate" in unrun

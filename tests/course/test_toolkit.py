@@ -208,3 +208,19 @@ def test_the_library_never_takes_a_lock_for_a_failed_tool_or_summary():
             for place, text in enumerate(caught):
                 if text.startswith("except Exception") and not text.endswith(" raise"):
                     assert "LockedError" in "".join(caught[:place]), f"{path}:{node.lineno}"
+
+
+@pytest.mark.parametrize("line", ["print(messages)", "display(messages)", "print('x' * 9999)"])
+def test_a_leftover_print_is_cut_short_and_a_tool_may_still_print(load, capsys, line):
+    kit = load(run_agent=starting_with("run_agent", line))
+    capsys.readouterr()
+
+    def run_tool(made):
+        print("the tool ran")
+        return result(made["id"])
+
+    for _ in range(50):
+        kit.run_agent([user("Go.")], lambda _: call("a"), run_tool, 1)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines.count("the tool ran") == 50 and 52 <= len(lines) <= 56
+    assert lines.count("[Your run_agent prints more. The rest is not shown here.]") == 1

@@ -3,13 +3,18 @@
 import copy
 import json
 import shutil
+import zipfile
+from pathlib import Path
 from random import Random
 
 import nbformat
 import pytest
+from traitlets.config import Config
 
 from autograder.exercise import UsageError
+from autograder.gradebook.course import load_settings
 from autograder.grading.intake.files import notebook_cells
+from autograder.grading.intake.submission import find_submissions
 from autograder.grading.intake.versions import older_version, text_of
 from autograder.learner.copies import learners_copy
 from autograder.learner.releases import take_release
@@ -72,6 +77,43 @@ def test_a_workspace_of_version_0_1_upgrades_with_all_its_work(tmp_path):
     assert now["answer"] == sources(read(OLD / answered))["answer"]
     assert 'truncate("a scratch cell", 5)' in now.values()
     assert update_workspace(home) == []
+
+
+def test_a_workspace_with_stamped_copies_updates_with_all_its_work(tmp_path, grader):
+    with zipfile.ZipFile(Path(__file__).with_name("workspace_0_1_stamped.zip")) as sample:
+        sample.extractall(home := tmp_path / "workspace")
+    before = {path.relative_to(home).as_posix(): read(path) for path in home.rglob("*.ipynb")}
+    chapter, solved = "notebooks/03_sliding_window.ipynb", ["truncate", "trim_history"]
+
+    def scores():
+        return [
+            grader.grade_submission(one).score
+            for one in find_submissions(home)
+            if one.exercise.function in solved
+        ]
+
+    waiting = [change for change in update_workspace(home) if change.needs_attention]
+    assert all(read(home / name) == page for name, page in before.items())
+    assert "run `course update`" in str(next(one for one in waiting if one.name == chapter))
+    assert scores() == [10, 10]
+
+    for change in update_workspace(home, carry=True):
+        assert read(home / change.detail) == before[change.name]
+        assert_valid(read(home / change.name))
+    now = list(sources(read(home / chapter)).values())
+    assert "My note: 为什么?" in now and any(text.endswith("# I changed this.") for text in now)
+    assert set(sources(learners_copy(read(ROOT / chapter))).values()) - set(now) <= {
+        text.removesuffix("  # I changed this.") for text in now
+    }
+    assert (
+        'truncate("a scratch cell", 5)'
+        in sources(read(next(home.glob("exercises/02*/*.ipynb")))).values()
+    )
+    assert scores() == [10, 10] and update_workspace(home) == []
+
+    config = Config()  # As stock nbgrader loads it.
+    load_settings(config, home)
+    assert config.Exchange.assignment_dir == str(home.resolve() / "exercises")
 
 
 def test_running_a_notebook_is_not_editing_it(tmp_path):

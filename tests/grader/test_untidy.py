@@ -12,7 +12,6 @@ import pytest
 
 import course_lib
 from autograder.authoring.answers import known_answers
-from autograder.authoring.untidy import make_untidy
 from autograder.exercise import find_exercise
 from autograder.grading.intake.files import Cell, notebook_cells
 from autograder.grading.sandbox import limits
@@ -20,6 +19,7 @@ from autograder.grading.sandbox.launcher import Sandbox
 from autograder.grading.sandbox.own_answer import load_answer
 from autograder.learner.saved_answers import saved_answer
 from tests.grader.mishaps import around
+from tests.grader.untidy import make_untidy
 from tests.support import ONE_STEP_BACK, SOLUTION, TRIM, notebook, write
 
 TOKENS, TRUNCATE = find_exercise("estimate_tokens"), find_exercise("truncate")

@@ -26,7 +26,7 @@ _TWICE, _AT_THE_END = "run twice in a row", "run again after the whole chapter"
 _FORMATTERS = "get_ipython().display_formatter.formatters"
 # Drawing is most of a chart's cost. So it is drawn once, and compared by the data in it.
 _DESCRIBE_CHARTS = (
-    "__import__('importlib').import_module('autograder.authoring.chart_digest').describe_charts()"
+    "__import__('importlib').import_module('tests.course.chart_digest').describe_charts()"
 )
 
 
