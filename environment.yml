@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - anywidget>=0.9.18
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1

@@ -98,26 +98,23 @@ def _file(
 
 
 def _folder(folder: Path, as_json: bool, html: Path | None) -> bool:
-    from course_lib.inspection.folder import SUFFIXES, reports_in
+    from course_lib.inspection.folder import SUFFIXES, read_folder
     from course_lib.text_files import write_atomically
-    from course_lib.visuals.transcript_tables import folder_row, folder_table
+    from course_lib.visuals.transcript_tables import folder_parts, joined
 
-    rows, refused = [], {}
-    objects: list[dict[str, Any]] = []
-    for name, report in reports_in(folder, _Progress()):
-        if isinstance(report, str):
-            refused[name] = report
-            objects.append({"file": name, "error": report})
-        else:
-            rows.append(folder_row(name, report))
-            objects += [{"file": name, **each} for each in (report.as_json() if as_json else [])]
-    table = folder_table(rows, refused)
-    if not rows:
-        found = table.text or f" No name in it ends in {', '.join(SUFFIXES)}."
+    files = read_folder(folder, _Progress())
+    text = joined(folder_parts(files)).text
+    if all(isinstance(each, str) for each in files.values()):
+        found = text or f" No name in it ends in {', '.join(SUFFIXES)}."
         raise UsageError(f"{folder} holds no log that can be read.{found}")
     if html:
         from course_lib.visuals.transcript_page import folder_page
 
-        write_atomically(html, folder_page(folder.resolve().name, table))
-    typer.echo(json.dumps(objects) if as_json else table.text)
-    return any(row["errors"] for row in rows)
+        write_atomically(html, folder_page(folder.resolve().name, files))
+    objects: list[dict[str, Any]] = [
+        {"file": name, **each}
+        for name, log in files.items()
+        for each in ([{"error": log}] if isinstance(log, str) else log.objects)
+    ]
+    typer.echo(json.dumps(objects) if as_json else text.lstrip())
+    return any(each.get("pairing_errors") for each in objects)

@@ -1,15 +1,68 @@
-"""Putting a transcript together as a reader walks through a file."""
+"""Putting a transcript together as a reader walks through a file, and noting what it skips."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from course_lib.formats.finishing import completed
-from course_lib.formats.remarks import BAD_USAGE, Remarks, describe
-from course_lib.formats.source import Entry, Json, Source, as_text, text
+from course_lib.formats.source import (
+    Entry,
+    Json,
+    Source,
+    as_text,
+    obj,
+    seq,
+    text,
+)
 from course_lib.formats.transcript import Breach, Compaction, Kind, Request, Transcript
+from course_lib.messages.read import calls_of, is_thinking
 from course_lib.messages.types import History, Message, ToolCall
+from course_lib.techniques.tokens import estimate_tokens, message_tokens
+
+BAD_USAGE = "usage that cannot be read"
+REFUSED = "the server refused it"
+NEVER_SENT = "calls with no result, which no request held"
+_NO_SUMMARY = "the log has no usage for the request that wrote a summary"
+
+
+def describe(noun: str, value: object) -> str:
+    """For example "a part of type 'image'"."""
+    if not isinstance(value, dict):
+        return f"{noun} that is not an object"
+    for key in ("type", "part_kind", "role"):
+        if text(value.get(key)):
+            return f"{noun} of {'role' if key == 'role' else 'type'} {value[key][:60]!r}"
+    return f"{noun} with the keys {[key[:30] for key in value][:4]}"
+
+
+def is_text(part: object) -> bool:
+    return isinstance(part, str) or isinstance(obj(part).get("text", obj(part).get("refusal")), str)
+
+
+class Remarks:
+    """What a reader could not use: for each kind, the first line and how many there were."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
+
+    def add(self, line: int, what: str) -> None:
+        self._lines.setdefault(what, line)
+        self._counts[what] += 1
+
+    def add_parts(self, line: int, content: object) -> None:
+        """Add each part that is neither text nor reasoning that can be read."""
+        for part in seq(content):
+            if not is_text(part) and not (is_thinking(part) and "thinking" in part):
+                self.add(line, describe("a part", part))
+
+    def as_list(self) -> list[str]:
+        return [
+            f"line {self._lines[what]}: {what}" + (f" (and {n - 1:,} more)" if n > 1 else "")
+            for what, n in self._counts.items()
+        ]
 
 
 @dataclass
@@ -19,6 +72,7 @@ class _Waiting:
     group: int
     call: ToolCall
     error: Breach
+    is_excused: bool = False
 
 
 @dataclass
@@ -26,7 +80,8 @@ class Builder:
     """Collects messages in the Chat format, and checks their pairing on the way.
 
     An API wants a call's results before any other message, which is what `strict` checks. A log
-    holds them in the order that they happened, so there a result may come at any later time.
+    holds them in the order that they happened, so there a result may come at any later time. A
+    call with no result is an error only if it was sent to the model like that.
     """
 
     source: Source
@@ -36,6 +91,7 @@ class Builder:
     groups: list[History] = field(default_factory=list)  # Each message, with its results.
     notes: list[str] = field(default_factory=list)
     unread: Remarks = field(default_factory=Remarks)
+    undercounts: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.line = self.source.line
@@ -46,6 +102,9 @@ class Builder:
         self._reply: int | None = None
         self._requests: dict[object, Request] = {}
         self._compactions: list[Compaction] = []
+        self._cleared: dict[str, int] = {}
+        self._miss_cause: str | None = None
+        self._excused = 0
 
     def walk(self, entries: Iterable[Entry] | None = None, *, keep: bool = True) -> Iterator[Json]:
         """Each entry in turn. Without `keep`, the reader itself adds the messages to `items`."""
@@ -72,16 +131,16 @@ class Builder:
     def write(self, content: object) -> None:
         if parts := self._content(content):
             parts = [{"type": "text", "text": parts}] if isinstance(parts, str) else parts
-            self._current["content"] = (self._current["content"] or []) + parts
+            self.current["content"] = (self.current["content"] or []) + parts
 
     def think(self, thought: object) -> None:
         if text(thought):
-            so_far = self._current.get("reasoning_content", "")
-            self._current["reasoning_content"] = so_far + thought
+            so_far = self.current.get("reasoning_content", "")
+            self.current["reasoning_content"] = so_far + thought
 
     def call(self, call_id: object, name: object, arguments: object) -> str:
         """Add a call and return its id. One that has no id is given one."""
-        calls = self._current.setdefault("tool_calls", [])
+        calls = self.current.setdefault("tool_calls", [])
         known = as_text(call_id) or f"{text(name)}_{len(self.groups)}_{len(calls)}"
         function = {"name": text(name), "arguments": as_text(arguments)}
         calls.append({"id": known, "type": "function", "function": function})
@@ -103,41 +162,69 @@ class Builder:
             self._errors.append(self._error(kind, known))
             self.groups.append([message])
 
-    def excuse_last_reply(self) -> None:
-        """The newest reply ended the run, so its calls need no results."""
-        for calls in self._waiting.values():
-            calls[:] = [each for each in calls if each.group != self._reply]
+    def excuse(self, call_id: str | None = None) -> None:
+        """This call, or else each call of the newest reply, was never sent without a result."""
+        replies = (group[0] for group in reversed(self.groups) if group[0]["role"] == "assistant")
+        newest = [call["id"] for call in calls_of(next(replies, {}))]
+        for name in [call_id] if call_id else newest:
+            for each in self._waiting.get(name, [])[-1:]:
+                each.is_excused = True
 
-    def bill(self, read: Callable[[], Request], key: object = None, *, apart: bool = False) -> None:
+    def bill(
+        self,
+        read: Callable[[], Request | list[Request]],
+        key: object = None,
+        *,
+        apart: bool = False,
+    ) -> None:
         """Enter the newest reply's usage, or usage `apart` from any reply. A key counts once."""
         try:
-            request = read()
-            usage = request.usage
-            if usage.cached_tokens + usage.cache_write_tokens > usage.input_tokens:
+            requests = found if isinstance(found := read(), list) else [found]
+            if any(sum(each.usage[2:]) > each.usage.input_tokens for each in requests):
                 raise ValueError("more tokens are cached than were sent")
         except (TypeError, ValueError) as error:
             self.unread.add(self.line, f"{BAD_USAGE}: {error}")
             return
-        if any(usage) or request.cost:  # A request that failed at once is logged with zeros.
-            key = object() if key is None else key
-            place = None if apart else len(self.groups) if self._reply is None else self._reply
-            request = request._replace(line=self.line, reply=place)
-            if earlier := self._requests.get(key):  # Counts grow while a reply is streamed.
-                request = max(request, earlier, key=lambda each: sum(each.usage[:2]))
-                request = request._replace(line=earlier.line, time=earlier.time)
-            self._requests[key] = request
+        key = object() if key is None else key
+        for number, request in enumerate(requests):
+            if not (any(request.usage) or request.cost):  # It failed at once.
+                continue
+            if apart or request.purpose:
+                self._enter((key, number), request._replace(line=self.line))
+            else:
+                place = len(self.groups) if self._reply is None else self._reply
+                cause, self._miss_cause = request.miss_cause or self._miss_cause, None
+                self._enter(key, request._replace(line=self.line, reply=place, miss_cause=cause))
+
+    def _enter(self, key: object, request: Request) -> None:
+        if earlier := self._requests.get(key):  # Counts grow while a reply is streamed.
+            cause = earlier.miss_cause or request.miss_cause
+            request = max(request, earlier, key=lambda each: sum(each.usage[:2]))
+            request = request._replace(line=earlier.line, time=earlier.time, miss_cause=cause)
+        self._requests[key] = request
 
     def bill_response(self, read: Callable[[], Request]) -> None:
         """Enter the usage of a request that held all the messages so far."""
         self._reply, self.line = None, self.source.line
         self.bill(read)
 
-    def compact(self, kept: History) -> None:
+    def compact(self, kept: History, *, is_billed: bool = True) -> None:
+        """From here on, the model saw `kept` in place of the conversation so far."""
         self._compactions.append(Compaction(self.line, len(self.groups), kept))
         self._reply = None
+        if not is_billed and _NO_SUMMARY not in self.undercounts:
+            self.undercounts.append(_NO_SUMMARY)
+
+    def clear(self, call_ids: Iterable[object]) -> None:
+        """From here on, the results of these calls were no longer sent."""
+        self._miss_cause = "clearing"
+        for name in call_ids:
+            self._cleared.setdefault(as_text(name), len(self.groups))
 
     def finish(self, **fields: Any) -> Transcript:
-        self._close_calls()
+        self._close_calls(self._was_sent)
+        if self._excused:
+            self.notes.append(f"{NEVER_SENT}: {self._excused}")
         starts = [0, *accumulate(map(len, self.groups))]
         return completed(
             self.source,
@@ -152,23 +239,39 @@ class Builder:
             compactions=[each._replace(at=starts[each.at]) for each in self._compactions],
             unread=self.unread.as_list(),
             notes=self.notes,
+            undercounts=self.undercounts,
+            cleared={name: starts[at] for name, at in self._cleared.items()},
             **fields,
         )
 
     @property
-    def _current(self) -> Message:
+    def current(self) -> Message:
+        """The reply that is being built."""
         if self._reply is None:
             self.reply()
         return self.groups[self._reply or 0][0]
 
     def _start(self, message: Message) -> None:
-        if self.strict:
-            self._close_calls()
+        if self.strict and (self._waiting or self._answered):
+            self._close_calls(lambda waiting: True)
         self.groups.append([message])
         self._reply = None
 
-    def _close_calls(self) -> None:
-        self._errors += [each.error for calls in self._waiting.values() for each in calls]
+    def _was_sent(self, waiting: _Waiting) -> bool:
+        """True if the conversation went on with this call in it."""
+        after = bisect_right(self._compactions, waiting.group, key=lambda each: each.at)
+        for compaction in self._compactions[after : after + 1]:
+            if not any(waiting.call in calls_of(message) for message in compaction.kept):
+                later = range(waiting.group + 1, compaction.at)
+                return any(self.groups[n][0]["role"] == "assistant" for n in later)
+        return self.source.is_request or waiting.group < len(self.groups) - 1
+
+    def _close_calls(self, was_sent: Callable[[_Waiting], bool]) -> None:
+        for each in (each for calls in self._waiting.values() for each in calls):
+            if each.is_excused or not was_sent(each):
+                self._excused += 1
+            else:
+                self._errors.append(each.error)
         self._waiting.clear()
         self._answered.clear()
 
@@ -184,3 +287,42 @@ class Builder:
             return as_text(content)
         self.unread.add_parts(self.line, content)
         return content
+
+
+def completed(
+    source: Source,
+    form: str,
+    items: list[Any],
+    history: History,
+    errors: list[Breach],
+    /,
+    *,
+    requests: list[Request],
+    notes: list[str],
+    **fields: Any,
+) -> Transcript:
+    """The last step of every reader: add the estimates, and what the request and response say."""
+    tools = fields.pop("tools", None) or source.body.get("tools") or source.body.get("functions")
+    if refusal := source.response.get("error"):
+        notes = [*notes, f"{REFUSED}: {obj(refusal).get('message', refusal)}"]
+    elif source.response and not (requests or source.response.get("usage")):
+        notes = [*notes, "its response gives no usage"]
+    sizes = list(map(message_tokens, history))
+    last = next((each for each in reversed(requests) if each.reply is not None), None)
+    found = Transcript(
+        form,
+        source.line,
+        items,
+        history,
+        sorted(errors, key=lambda error: error.position),
+        estimated_tokens=sum(sizes),
+        tool_tokens=estimate_tokens(as_text(tools)) if tools else 0,
+        usage=last.usage if last else None,
+        usage_estimate=sum(sizes[: last.reply]) if last else 0,
+        notes=notes,
+        requests=requests,
+        tools=tools if isinstance(tools, list) else [tools] if tools else [],
+        **{"source": form, "model": source.model, **fields},
+    )
+    vars(found)["sizes"] = sizes  # So that they are not measured again.
+    return found

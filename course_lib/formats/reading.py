@@ -1,16 +1,17 @@
 """Finding the transcripts in a file, in each of the shapes that people save."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from course_lib.formats.json_values import json_values
+from course_lib.formats.copies import find_copies, without_copies
+from course_lib.formats.json_values import CutOffError, json_values
 from course_lib.formats.registry import read_source, refusal
 from course_lib.formats.responses import is_item
-from course_lib.formats.source import Json, Source, first, obj, seconds, seq
-from course_lib.formats.streams import response_in
+from course_lib.formats.source import Json, Source, first, obj, seconds, seq, text
 from course_lib.formats.transcript import Transcript, TranscriptError
+from course_lib.formats.usage import response_from_stream, usage_in_metrics
 
 _LISTS = ("messages", "input", "contents")
 # These words have other uses, so they count only where they hold a list of objects.
@@ -19,14 +20,22 @@ _OTHER_LISTS = ("history", "prompt", "all_messages", "traj")
 
 def read_transcripts(path: Path | str) -> list[Transcript]:
     """Every transcript in the file. Raises TranscriptError, with the line and the cause."""
+    values, cut_off = [], []
     try:
-        sources = _sources(json_values(Path(path)))
-        found = [each for source in sources for each in read_source(source)]
+        try:
+            for value in json_values(Path(path)):
+                values.append(value)
+        except CutOffError as error:
+            cut_off.append(str(error))
+        found = [each for source in _sources(values) for each in read_source(source)]
     except TranscriptError as error:
-        raise TranscriptError(f"{path}: {error}") from None
+        raise TranscriptError(f"{path}: {'. '.join([*cut_off, str(error)])}") from None
     if not found:
         raise TranscriptError(f"{path}: it holds no transcript; {refusal([])}")
-    return sorted(found, key=lambda each: each.line)
+    found.sort(key=lambda each: each.line)
+    found[-1].notes.extend(cut_off)
+    found[-1].undercounts.extend(cut_off)
+    return list(map(without_copies, found, find_copies(each.requests for each in found)))
 
 
 def transcript_of(value: Any) -> Transcript:
@@ -36,9 +45,15 @@ def transcript_of(value: Any) -> Transcript:
     return read_source(_whole(1, value, {}))[0]
 
 
-def _sources(values: Iterable[tuple[int, Any, dict[int, int]]]) -> Iterator[Source]:
+def _sources(values: list[tuple[int, Any, dict[int, int]]]) -> Iterator[Source]:
+    listed = (each for _, value, _ in values for each in seq(value) or [value])
+    other_spans = _other_spans([each for each in listed if "span_id" in obj(each)])
     singles = []
     for line, value, lines in values:
+        if id(value) in other_spans:
+            continue
+        if other_spans and isinstance(value, list):
+            value = [each for each in value if id(each) not in other_spans]
         if isinstance(value, list) and value and all(map(_is_whole, value)):
             yield from (_whole(lines.get(id(each), line), each, lines) for each in value)
         elif _is_whole(value):
@@ -49,6 +64,15 @@ def _sources(values: Iterable[tuple[int, Any, dict[int, int]]]) -> Iterator[Sour
             raise TranscriptError(f"line {line}: {refusal([value])}")
     if singles:
         yield Source(singles[0][0], singles)
+
+
+def _other_spans(spans: list[Json]) -> set[int]:
+    """The `id` of each Braintrust span that is no request: a tool's, or one that sums up others."""
+    billed = [span for span in spans if "prompt_tokens" in obj(span.get("metrics"))]
+    parents = {text(name) for span in billed for name in seq(span.get("span_parents"))}
+    calls = billed + [s for s in spans if obj(s.get("span_attributes")).get("type") == "llm"]
+    requests = {id(span) for span in calls if text(span["span_id"]) not in parents}
+    return set(map(id, spans)) - requests if billed else set()
 
 
 def _is_whole(value: object) -> bool:
@@ -72,14 +96,15 @@ def _list_name(body: Json) -> str | None:
 
 def _body(value: object) -> Json:
     """A recorder may keep a body under `body`, and as JSON text."""
-    if isinstance(value, dict) and isinstance(value.get("body"), dict | str):
+    if isinstance(value, dict) and isinstance(value.get("body"), dict | list | str):
         value = value["body"]
     if isinstance(value, str):
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):
-            return response_in(value) or {"unparsed": value}
-    return obj(value)
+            return response_from_stream(value) or {"unparsed": value}
+    events = obj(value).get("stream", value)  # Bedrock's SDK puts them under this name.
+    return response_from_stream(events) if isinstance(events, list) else obj(value)
 
 
 def _request(value: Json) -> Json:
@@ -95,9 +120,17 @@ def _response(value: Json) -> Json:
     is_whole = isinstance(obj(found).get("usage"), dict) or "steps" in obj(found)
     response = obj(found) if is_whole else _body(found)
     response = response or ({"unparsed": found} if found else {})
-    metrics = obj(value.get("metrics"))
-    beside = value.get("usage") or (metrics if "prompt_tokens" in metrics else None)
-    return {**response, "usage": beside} if beside and not response.get("usage") else response
+    beside = {"usage": value.get("usage")}
+    if "prompt_tokens" in (metrics := obj(value.get("metrics"))):  # A span of Braintrust's.
+        about = obj(value.get("metadata"))
+        beside = {
+            "usage": value.get("usage") or usage_in_metrics(metrics),
+            "model": about.get("model"),
+            "speed": about.get("usage_speed"),
+            "service_tier": first(about, "usage_service_tier", "service_tier"),
+            "created": metrics.get("start"),
+        }
+    return response | {name: v for name, v in beside.items() if v and not response.get(name)}
 
 
 def _whole(line: int, value: Any, lines: dict[int, int]) -> Source:

@@ -26,6 +26,17 @@ class Source:
     response: Json = field(default_factory=dict)
     time: float | None = None
 
+    @property
+    def is_request(self) -> bool:
+        """True if the messages were sent as they stand. A log may end in the middle of a call."""
+        return bool(self.response or self.body.keys() & {"model", "modelId", "max_tokens"})
+
+    @property
+    def model(self) -> str | None:
+        names = ("model", "modelId", "modelVersion", "model_version")
+        found = (first(owner, *names) for owner in (self.response, self.body))
+        return next(filter(None, (text(obj(each).get("modelId", each)) for each in found)), None)
+
     @cached_property
     def values(self) -> list[Json]:
         return [value for _, value in self.entries]
@@ -78,13 +89,16 @@ def as_text(value: object) -> str:
 
 def first(fields: Json, *names: str) -> Any:
     """The value under the first of these names that has one. SDKs spell a field in several ways."""
-    return next((fields[name] for name in names if fields.get(name) is not None), None)
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            return value
+    return None
 
 
 def whole(value: Any) -> Any:
     """A count that has been through a data frame or a log may come back as 12.0 or "12"."""
     if isinstance(value, dict):
-        return {key: whole(each) for key, each in value.items()}
+        return {key: each if type(each) is int else whole(each) for key, each in value.items()}
     if isinstance(value, str):
         return int(value) if value.strip().isdecimal() and len(value) < 20 else value
     return int(value) if isinstance(value, float) and value.is_integer() else value

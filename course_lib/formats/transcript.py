@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from course_lib.formats.sizes import size_of
 from course_lib.messages.pairing import WORDING
 from course_lib.messages.read import calls_of
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
+from course_lib.techniques.tokens import message_tokens
 
-Format = str
 Kind = Literal["orphan", "duplicate", "unanswered", "misplaced", "reused", "reasoning"]
 
 _WORDING = WORDING | {
@@ -51,12 +50,18 @@ class Request(NamedTuple):
     model: str | None = None
     cost: float | None = None
     input_cost: float | None = None
-    hour_writes: int = (
-        0  # The part of the cache writes that is kept for an hour, at a higher price.
-    )
+    hour_writes: int = 0  # The cache writes that are kept for an hour, at a higher price.
     searches: int = 0  # Web searches, which a provider charges for one by one.
     thinking: str | None = None  # The setting for how much the model reasons.
     covers: int = 1
+    tier: str | None = None  # Such as "fast" or "flex". None is the standard price.
+    purpose: str | None = None  # If not for a reply: "compaction", "declined" or "advisor".
+    server_work: str | None = (
+        None  # After "tools" or a "compaction", input is not the prompt's size.
+    )
+    miss_cause: str | None = None  # A change since the last request that the file records.
+    key: str | None = None  # The same in every copy of this request.
+    session: str | None = ""  # Where `key` is unique. None if it is replayed from another session.
 
 
 class Compaction(NamedTuple):
@@ -75,9 +80,14 @@ class Transcript:
     estimate of its messages. `tool_tokens` estimates the tool definitions, which
     `estimated_tokens` leaves out. `unread` lists the content that no estimate includes.
     `source` names the reader, and `stated_cost` is a cost that the file gives for the whole run.
+
+    `undercounts` gives each reason why the real bill is higher than `requests` says. So does
+    `agents_elsewhere`, the ids of sub-agents whose requests are in other files, where `agent` is
+    that id. `copies` counts the requests that were left out because another transcript has them.
+    `cleared` says, for a call's id, from which place in the history its result was no longer sent.
     """
 
-    format: Format
+    format: str
     line: int
     items: list[Any] = field(repr=False)
     history: History = field(repr=False)
@@ -94,15 +104,25 @@ class Transcript:
     model: str | None = None
     tools: list[Any] = field(default_factory=list, repr=False)
     stated_cost: float | None = None
+    undercounts: list[str] = field(default_factory=list)
+    agent: str = ""
+    agents_elsewhere: set[str] = field(default_factory=set)
+    copies: int = 0
+    cleared: dict[str, int] = field(default_factory=dict, repr=False)
 
     @cached_property
     def sizes(self) -> list[int]:
         """The estimate for each message of `history`."""
-        return list(map(size_of, self.history))
+        return list(map(message_tokens, self.history))
 
     @property
     def calls(self) -> int:
         return sum(len(calls_of(message)) for message in self.history)
+
+    @property
+    def remarks(self) -> list[str]:
+        copies = f"requests that are copies, and are counted in another transcript: {self.copies}"
+        return self.notes + [copies] * bool(self.copies)
 
     def as_json(self) -> dict[str, Any]:
         fields = ("position", "kind", "call_id", "line")
@@ -117,7 +137,7 @@ class Transcript:
             "line": self.line,
             "tool_tokens": self.tool_tokens,
             "usage": self.usage._asdict() if self.usage else None,
-            "notes": self.notes,
+            "notes": self.remarks,
             "source": self.source,
             "calls": self.calls,
             "compactions": [each.line for each in self.compactions],

@@ -1,137 +1,203 @@
 """What one request cost. Prices come from the data in the `genai-prices` package, offline."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from course_lib.accounting.ledger import Prices
-from course_lib.formats import Request
-from course_lib.messages.usage import Usage
+from course_lib.formats import Request, Transcript
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
-_USUAL = Prices()
+# Anthropic has withdrawn fast mode from these, so the price list no longer has it. Each token cost
+# six times the standard price.
+_OLD_FAST_MODE = {"claude-opus-4-6": 6, "claude-opus-4-7": 6}
+_TIER_KINDS = {"fast": ("speed", "service_tier"), "batch": ("processing",)}
 
 
 class Charge(NamedTuple):
-    """`output` is all that is not input, so it includes any fees for searches."""
+    """`fees` are for searches and the like. `per_read` is the price of one token from the cache."""
 
-    input: float
-    output: float
+    input: float = 0.0
+    output: float = 0.0
+    fees: float = 0.0
+    per_read: float = 0.0
 
-
-def in_tokens(usage: Usage) -> Charge:
-    """In ordinary input tokens, at the usual ratios of chapter 07."""
-    output = usage.output_tokens * _USUAL.output
-    return Charge(_USUAL.cost(usage) - output, output)
-
-
-def in_dollars(request: Request) -> Charge | None:
-    """The file's own figure if it has one, or else the list price. None if there is neither."""
-    if request.cost is None:
-        return _listed(request)
-    if request.input_cost is not None:
-        return Charge(request.input_cost, request.cost - request.input_cost)
-    shares = _listed(request) or in_tokens(request.usage)
-    spent_on_input = request.cost * shares.input / sum(shares) if sum(shares) else 0.0
-    return Charge(spent_on_input, request.cost - spent_on_input)
-
-
-def as_a_hit(usage: Usage, lost: int) -> Usage:
-    """The same request, if `lost` more of its tokens had been read from the cache."""
-    written = max(usage.cache_write_tokens - lost, 0)
-    return usage._replace(cached_tokens=usage.cached_tokens + lost, cache_write_tokens=written)
-
-
-def avoidable_dollars(request: Request, lost: int) -> float | None:
-    """What that would have saved. The file's own cost is scaled by the list prices, if known."""
-    if not (charge := in_dollars(request)):
-        return None
-    usages = (request.usage, as_a_hit(request.usage, lost))
-    paid, least = (_listed(request._replace(usage=each)) or in_tokens(each) for each in usages)
-    return charge.input * max(1 - least.input / paid.input, 0) if paid.input else 0.0
+    @property
+    def total(self) -> float:
+        return self.input + self.output + self.fees
 
 
 class _Rates(NamedTuple):
-    """Dollars for one of each."""
+    """`hour_extra` is what a write that lasts an hour costs more than other writes."""
 
-    plain: float
-    read: float
-    write: float
-    hour_write: float
-    output: float
-    search: float
-    request: float
+    tokens: Prices = Prices()
+    hour_extra: float = 0.0
+    search: float = 0.0
+    request: float = 0.0
+
+
+_USUAL = _Rates()
+
+
+def in_units(request: Request) -> Charge:
+    """In token units, at the usual ratios of chapter 07."""
+    return _charge(request, _USUAL)
+
+
+def in_dollars(request: Request) -> Charge | None:
+    """The file's own figure if it has one, or else the list price. None if there is neither.
+
+    An agent writes a cost of 0 when it has no price, so that does not count as a figure.
+    """
+    listed = _listed(request)
+    if not request.cost:
+        return listed
+    shares = listed if listed and listed.total else in_units(request)
+    if not shares.total:
+        return Charge(fees=request.cost)
+    if request.input_cost is None or not shares.input:
+        return Charge(*(each * request.cost / shares.total for each in shares))
+    per_read = shares.per_read * request.input_cost / shares.input
+    return Charge(request.input_cost, request.cost - request.input_cost, 0.0, per_read)
+
+
+def with_stated_cost(transcript: Transcript) -> Transcript:
+    """If the file gives one cost for the whole run, share it among the requests."""
+    requests = transcript.requests
+    if not (transcript.stated_cost and requests):
+        return transcript
+    shares = [charge.total for charge in map(in_dollars, requests) if charge and charge.total]
+    if len(shares) < len(requests):
+        shares = [in_units(request).total or 1 for request in requests]
+    factor = transcript.stated_cost / sum(shares)
+    priced = [r._replace(cost=factor * share) for r, share in zip(requests, shares, strict=True)]
+    return replace(transcript, requests=priced)
+
+
+def _charge(request: Request, rates: _Rates) -> Charge:
+    usage, prices = request.usage, rates.tokens
+    hour_writes = min(request.hour_writes, usage.cache_write_tokens)
+    return Charge(
+        input=prices.cost(usage._replace(output_tokens=0)) + hour_writes * rates.hour_extra,
+        output=usage.output_tokens * prices.output,
+        fees=request.searches * rates.search + request.covers * rates.request,
+        per_read=prices.cache_read,
+    )
+
+
+class _Model(NamedTuple):
+    """A provider, and its name for a model. `tier` is set where the name itself chooses one."""
+
+    provider: str
+    name: str
+    tier: str | None = None
 
 
 def _listed(request: Request) -> Charge | None:
     """Asking the package about each request would take too long, so it is asked for rates."""
-    if not (found := _find(request.model or "")):
+    if not (model := _find(request.model or "")):
         return None
-    usage = request.usage
     # Prices change with the date and the half hour, and with size at whole thousands of tokens.
     # A total over many requests is priced at their mean size.
-    thousands = (max(usage.input_tokens // max(request.covers, 1), 1) - 1) // 1_000
-    period = _period(found, request.time and request.time // 1_800 * 1_800)
-    rates = _rates(found, period, 1_000 * thousands + 500)
-    hour = min(request.hour_writes, usage.cache_write_tokens)
-    return Charge(
-        (usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens) * rates.plain
-        + usage.cached_tokens * rates.read
-        + (usage.cache_write_tokens - hour) * rates.write
-        + hour * rates.hour_write,
-        usage.output_tokens * rates.output
-        + request.searches * rates.search
-        + request.covers * rates.request,
-    )
+    thousands = (max(request.usage.input_tokens // max(request.covers, 1), 1) - 1) // 1_000
+    period = _period(model, request.tier or model.tier, request.time and request.time // 1_800)
+    return period and _charge(request, _rates(model, period, 1_000 * thousands + 500))
 
 
-def _ask(model: tuple[str, str], time: float | None, **counts: int) -> "PriceCalculation":
+def _ask(
+    model: _Model, time: float | None, tier: tuple[str, str] | None = None, **counts: int
+) -> "PriceCalculation":
     import genai_prices  # Here, because it takes a while to load.
 
-    moment = datetime.fromtimestamp(time, UTC) if time else None
-    usage = genai_prices.Usage(**counts)
     return genai_prices.calc_price(
-        usage, model[1], provider_id=model[0] or None, genai_request_timestamp=moment
+        genai_prices.Usage(**counts),
+        model.name,
+        provider_id=model.provider or None,
+        genai_request_timestamp=datetime.fromtimestamp(time, UTC) if time else None,
+        price_context=dict([tier]) if tier else None,
     )
 
 
-_FIRST_TIMES: dict[tuple[tuple[str, str], str], float | None] = {}
+class _Period(NamedTuple):
+    """What to ask the price list for, and the factor to multiply its prices by."""
+
+    time: float | None
+    tier: tuple[str, str] | None = None
+    factor: float = 1
+
+
+_PERIODS: dict[tuple[object, ...], _Period] = {}
 
 
 @lru_cache(maxsize=4_096)
-def _period(model: tuple[str, str], time: float | None) -> float | None:
-    """One time that stands for all those at which the model had the same prices."""
-    return _FIRST_TIMES.setdefault((model, repr(_ask(model, time).model_price)), time)
+def _period(model: _Model, tier: str | None, half_hour: float | None) -> _Period | None:
+    """One time that stands for all those with the same prices. None if the tier has no price."""
+    time = half_hour and half_hour * 1_800
+    standard = _ask(model, time)
+    found = _tier_period(model, tier, time, standard) if tier else _Period(time)
+    if not found:
+        return None
+    prices = _ask(model, found.time, found.tier).model_price if tier else standard.model_price
+    return _PERIODS.setdefault((model, tier, repr(prices)), found)
+
+
+def _tier_period(
+    model: _Model, tier: str, time: float | None, standard: "PriceCalculation"
+) -> _Period | None:
+    kinds = _TIER_KINDS.get(tier, ("service_tier",))
+    for variant in reversed(standard.model.price_variants or ()):
+        if named := next(((k, tier) for k in kinds if variant.when == {k: tier}), None):
+            if _ask(model, time, named).model_price != standard.model_price:
+                return _Period(time, named)
+            # The list dates a tier from the day when it was first checked. That price holds for an
+            # earlier request too, if the model's standard price was the same then.
+            if day := getattr(variant.constraint, "start_date", None):
+                later = datetime(day.year, day.month, day.day, 12, tzinfo=UTC).timestamp()
+                if _ask(model, later).model_price == standard.model_price:
+                    return _Period(later, named)
+    factor = _OLD_FAST_MODE.get(standard.model.id) if tier == "fast" else None
+    return _Period(time, None, factor) if factor else None
 
 
 @lru_cache(maxsize=4_096)
-def _rates(model: tuple[str, str], time: float | None, size: int) -> _Rates:
-    def total(**counts: int) -> float:
-        return float(_ask(model, time, input_tokens=size, **counts).total_price)
+def _rates(model: _Model, period: _Period, size: int) -> _Rates:
+    def price(**counts: int) -> "PriceCalculation":
+        return _ask(model, period.time, period.tier, input_tokens=size, **counts)
 
-    base = _ask(model, time, input_tokens=size)
-    whole, fee = float(base.total_price), float(base.total_price - base.input_price)
+    base = price()
+    fee = base.total_price - base.input_price
+
+    def each(**counts: int) -> float:
+        """The price of one of the `size` input tokens."""
+        return period.factor * float(price(**counts).total_price - fee) / size
+
+    write = each(cache_write_tokens=size)
+    output = period.factor * float(price(output_tokens=size).total_price - base.total_price) / size
     return _Rates(
-        plain=(whole - fee) / size,
-        read=(total(cache_read_tokens=size) - fee) / size,
-        write=(total(cache_write_tokens=size) - fee) / size,
-        hour_write=(total(cache_write_tokens=size, cache_write_1h_tokens=size) - fee) / size,
-        output=(total(output_tokens=size) - whole) / size,
-        search=total(web_searches=1) - whole,
-        request=fee,
+        Prices(
+            input=each(), output=output, cache_read=each(cache_read_tokens=size), cache_write=write
+        ),
+        hour_extra=each(cache_write_tokens=size, cache_write_1h_tokens=size) - write,
+        search=float(price(web_searches=1).total_price - base.total_price),
+        request=float(fee),
     )
 
 
 @lru_cache(maxsize=256)
-def _find(model: str) -> tuple[str, str] | None:
-    """The provider, and its name for the model. Gateways put their own prefixes before it."""
+def _find(model: str) -> _Model | None:
+    """Gateways put their own prefixes before a name, and a tier after it."""
     if not model or len(model) > 200:
         return None
     bare = model.rpartition("/")[2]
-    for provider, name in (("", model), ("", bare), ("aws", bare), ("openrouter", model)):
+    names = [_Model("", model), _Model("", bare), _Model("aws", bare), _Model("openrouter", model)]
+    for name in names[-1:] if bare.endswith(":free") else names:
         with suppress(LookupError):
-            return _ask((provider, name), None).provider.id, name
+            found = _ask(name, None)
+            tiers = (t for t in ("fast", "free") if bare.endswith((f"-{t}", f":{t}")))
+            tier = next((t for t in tiers if t not in found.model.id), None)
+            return _Model(found.provider.id, name.name, tier)
     return None

@@ -1,26 +1,29 @@
 """Everything that is worked out about some transcripts, in one object."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from course_lib.accounting.traces import Trace
-from course_lib.formats import Transcript
+from course_lib.accounting.traces import Trace, make_trace
+from course_lib.formats import Request, Transcript, transcript_of
 from course_lib.inspection import sources
-from course_lib.inspection.bill import Bill, Miss, misses_in
+from course_lib.inspection.bill import Bill
 from course_lib.inspection.conversation import Conversation, Step, conversations
-from course_lib.inspection.costs import (
+from course_lib.inspection.findings import Finding, find
+from course_lib.inspection.misses import Miss, misses_in
+from course_lib.inspection.policies import (
     PolicyCost,
+    Run,
     actual_cost,
     opening_length,
     policy_costs,
+    run_of,
     runs_to_replay,
 )
-from course_lib.inspection.findings import Finding, find
-from course_lib.inspection.prices import in_dollars, in_tokens
-from course_lib.inspection.runs import Run, run_of
-from course_lib.inspection.tracing import trace_of
+from course_lib.inspection.prices import Charge, in_units, with_stated_cost
 from course_lib.messages.types import History
 
 
@@ -42,7 +45,7 @@ class Report:
     ) -> None:
         if budget is not None and budget < 1:
             raise ValueError(f"budget must be at least 1, got {budget}")
-        self.transcripts = list(transcripts)
+        self.transcripts = list(map(with_stated_cost, transcripts))
         self.name = name
         self.progress = progress
         self.conversations = conversations(self.transcripts)
@@ -65,29 +68,41 @@ class Report:
         return [step for each in self.conversations for step in each.steps]
 
     @cached_property
-    def _dollars(self) -> dict[int, float] | None:
-        found = {}
-        for step in self.steps:
-            if not step.is_reported or not (charge := in_dollars(step.request)):
-                return None
-            found[id(step)] = charge.input
-        return found if any(found.values()) else None
+    def is_simulated(self) -> bool:
+        """True if no single request has usage, so that the findings rest on an ideal cache."""
+        return not any(step.is_reported for step in self.steps)
 
-    @property
+    @cached_property
     def is_in_dollars(self) -> bool:
-        """The unit of `input_cost` and of the findings. If False, it is ordinary input tokens."""
-        return self._dollars is not None
+        """The unit of `charge` and of the findings. If False, it is token units."""
+        return bool(self.bill and self.bill.cost and not self.is_simulated)
+
+    @cached_property
+    def _charges(self) -> dict[int, Charge]:
+        if not self.bill or self.is_simulated:
+            return {id(step.request): in_units(step.request) for step in self.steps}
+        requests = self.bill.all_requests
+        found = self.bill.charges if self.is_in_dollars else map(in_units, requests)
+        return {id(r): charge for r, charge in zip(requests, found, strict=True) if charge}
+
+    def charge(self, request: Request) -> Charge:
+        """What a request cost. Beside requests with usage, one with none adds nothing."""
+        return self._charges.get(id(request), Charge())
 
     def input_cost(self, step: Step) -> float:
-        return self._dollars[id(step)] if self._dollars else in_tokens(step.request.usage).input
+        return self.charge(step.request).input
 
     def extra_cost(self, miss: Miss) -> float:
-        return (miss.extra_dollars or 0.0) if self.is_in_dollars else miss.extra_tokens
+        return miss.extra(self.charge(miss.step.request))
+
+    @cached_property
+    def total(self) -> float:
+        """The whole cost, of which each finding is a separate part."""
+        return math.fsum(charge.total for charge in self._charges.values())
 
     @cached_property
     def findings(self) -> list[Finding]:
-        misses = [(miss.cause, self.extra_cost(miss)) for miss in self.misses]
-        return find(self.conversations, misses, self.input_cost)
+        return find(self.conversations, self.misses, self.charge, self.total)
 
     @cached_property
     def tokens(self) -> dict[str, int]:
@@ -109,18 +124,29 @@ class Report:
     @cached_property
     def peak(self) -> tuple[Step, dict[str, int]] | None:
         """The largest request, and what filled it."""
-        pairs = ((each, step) for each in self.conversations for step in each.steps)
+        pairs = [(each, step) for each in self.conversations for step in each.steps]
+        # A compaction on the server reads all that was sent, and the reply reads only its summary.
+        pairs += [
+            (each, step._replace(request=side))
+            for each, step in pairs
+            if step.request.server_work == "compaction"
+            for side in step.transcript.requests
+            if side.purpose == "compaction" and side.line == step.request.line
+        ]
         if not (found := max(pairs, key=lambda p: p[1].request.usage.input_tokens, default=None)):
             return None
         conversation, step = found
-        window, sizes = conversation.window(step)
+        size, (window, sizes) = step.request.usage.input_tokens, conversation.window(step)
         parts = sources.by_source(window, sizes)
-        parts[sources.TOOLS] = step.transcript.tool_tokens
-        parts[sources.REASONING] = sources.reasoning_tokens(window)
-        rest = max(step.request.usage.input_tokens - parts.total(), 0)
-        hidden = round(conversation.calibration[0]) - step.transcript.tool_tokens
-        parts[sources.HIDDEN] = min(max(hidden, 0), rest)
-        parts[sources.UNEXPLAINED] = rest - parts[sources.HIDDEN]
+        if step.is_reported:
+            parts[sources.TOOLS] = step.transcript.tool_tokens
+            parts[sources.REASONING] = sources.reasoning_tokens(window)
+            parts[sources.HIDDEN] = max(
+                int(conversation.overhead - conversation.visible_overhead), 0
+            )
+        if (estimate := parts.total()) > size:
+            parts = Counter({name: tokens * size // estimate for name, tokens in parts.items()})
+        parts[sources.UNEXPLAINED] = size - parts.total()
         return step, dict((+parts).most_common())
 
     @cached_property
@@ -144,20 +170,29 @@ class Report:
 
     def traces(self) -> list[Trace]:
         """One for each conversation that has a request."""
-        return [trace_of(run) for run in map(run_of, self.conversations) if run.history]
+        return [_trace_of(run) for run in map(run_of, self.conversations) if run.history]
 
     def as_json(self) -> list[dict[str, Any]]:
         """An object for each transcript. Nothing is replayed."""
         misses: dict[int, list[Miss]] = defaultdict(list)
         for miss in self.misses:
             misses[id(miss.step.transcript)].append(miss)
-        found = []
+        found: list[dict[str, Any]] = []
         for each in self.transcripts:
             own = misses[id(each)]
-            fields = each.as_json() | {"reported": Bill([each], own).as_json()}
+            fields: dict[str, Any] = each.as_json() | {
+                "reported": Bill([each], own).as_json(),
+                "findings": [],
+            }
             certain = (miss.detail for miss in own if not miss.step.is_reported)
-            fields["notes"] = each.notes + [f"it would miss the cache: {why}" for why in certain]
+            fields["notes"] = each.remarks + [f"it would miss the cache: {why}" for why in certain]
             found.append(fields)
+        about = {
+            "unit": "USD" if self.is_in_dollars else "token units",
+            "simulated": self.is_simulated,
+        }
+        for fields in found[:1]:  # The findings are about the whole file.
+            fields["findings"] = [finding._asdict() | about for finding in self.findings]
         return found
 
 
@@ -166,3 +201,15 @@ def _half(conversation: Conversation) -> int:
     opening = sum(conversation.sizes[: opening_length(conversation.history)])
     largest = max((step.shown for step in conversation.steps), default=0)
     return round(int(hidden + scale * (opening + largest) / 2), -2)
+
+
+def _trace_of(run: Run) -> Trace:
+    """It holds all the reported usage, whether or not a reply goes with it."""
+    places = {id(step.request): at for at, step in run.steps.items()}
+    requests = (request for each in run.conversation.transcripts for request in each.requests)
+    return make_trace(run.history, [r._replace(reply=places.get(id(r))) for r in requests])
+
+
+def transcript_of_trace(trace: Trace) -> Transcript:
+    """With generated text, and the real usage, pauses and stated costs."""
+    return replace(transcript_of(trace.history()), requests=trace.requests, source="trace")

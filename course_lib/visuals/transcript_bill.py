@@ -3,10 +3,17 @@
 import math
 from collections import Counter
 
-from course_lib.formats.remarks import BAD_USAGE
 from course_lib.inspection import Bill, Report
 from course_lib.visuals.html import Html, table
-from course_lib.visuals.transcript_text import amount, counted, dollars, heading, printable, prose
+from course_lib.visuals.transcript_text import (
+    amount,
+    counted,
+    dollars,
+    heading,
+    money,
+    printable,
+    prose,
+)
 
 
 def bill_parts(report: Report) -> list[Html]:
@@ -23,25 +30,27 @@ def bill_parts(report: Report) -> list[Html]:
         "all input": usage.input_tokens,
         "output": usage.output_tokens,
     }
-    total = "" if bill.cost is None else f"{dollars(bill.cost)} for "
+    total = money(bill.dollars.total, bool(bill.undercounts or bill.unpriced))
+    requests = counted(bill.requests, "request")
     parts = [
-        heading(f"The bill: {total}{counted(bill.requests, 'request')}"),
+        heading(f"The bill: {total} for {requests}" if total else f"The bill: {requests}"),
         table([{"reported": name, "tokens": tokens} for name, tokens in rows.items()]),
         prose(
-            f"{_money(bill)} The input is worth {bill.input_in_tokens:,.0f} ordinary tokens, if a "
-            "cache read costs 0.1 and a write 1.25."
+            f"{_money(bill)} The input is {bill.input_in_tokens:,.0f} token units, where an "
+            "ordinary token costs 1, a cache read 0.1 and a write 1.25."
         ),
     ]
-    if any(BAD_USAGE in line for each in report.transcripts for line in each.unread):
-        parts.append(prose("This bill is too low, because some usage could not be read."))
-    elif any(each.unread for each in report.transcripts):
+    if bill.undercounts:
+        parts.append(prose("This bill is too low. The real one is at least this much, because:"))
+        parts += [prose(f"- {printable(reason)}", 2) for reason in bill.undercounts]
+    if any(each.agents_elsewhere for each in report.transcripts):
+        parts.append(prose("Inspect the whole folder to include the sub-agents' own files."))
+    if any(each.unread for each in report.transcripts):
         parts.append(prose("If an entry that was not read reports usage, that is not counted."))
-    if silent := sum(not each.requests for each in report.transcripts):
-        parts.append(prose(f"Not in this bill: {counted(silent, 'transcript')} with no usage."))
-    if report.peak and (step := report.peak[0]).is_reported:
+    if report.peak and (step := report.peak[0]).is_measured:
         size, shown = step.request.usage.input_tokens, step.shown + step.transcript.tool_tokens
         hidden = (
-            f" The other {size - shown:,} are prompts, tools and other content that it leaves out, "
+            f" The other {size - shown:,} are content that it leaves out or that was not read, "
             "and the error of our estimate."
         )
         parts.append(
@@ -58,13 +67,24 @@ def bill_parts(report: Report) -> list[Html]:
 
 
 def _money(bill: Bill) -> str:
-    if not bill.dollars:
-        return f"No price is known for {printable(', '.join(bill.unpriced))}."
-    origin = "the file's own figures" if bill.is_stated else "list prices, from genai-prices"
-    return "Input cost {} and output {}, by {}.".format(*map(dollars, bill.dollars), origin)
+    unknown = f"No price is known for {printable(', '.join(bill.unpriced))}."
+    if bill.cost is None:
+        return unknown + " The figure above leaves those requests out." * bool(bill.dollars.total)
+    stated = {bool(request.cost) for request in bill.all_requests}
+    origins = {True: "the file's own figures", False: "list prices, from genai-prices"}
+    spent = bill.dollars
+    fees = f", with {dollars(spent.fees)} in fees" * bool(spent.fees)
+    tiers = sorted({request.tier for request in bill.all_requests if request.tier})
+    return (
+        f"Input cost {dollars(spent.input)} and output {dollars(spent.output)}{fees}, by "
+        f"{' and '.join(origins[each] for each in sorted(stated, reverse=True))}."
+        + f" Tiers other than the standard one: {printable(', '.join(tiers))}."
+        * bool(tiers)
+    )
 
 
-def miss_parts(report: Report, most: int) -> list[Html]:
+def miss_parts(report: Report, most: int, *, quotes: bool = True) -> list[Html]:
+    """Without `quotes`, the text that changed in a prompt is not shown."""
     misses = report.misses
     if not misses:
         has_pairs = any(
@@ -73,19 +93,19 @@ def miss_parts(report: Report, most: int) -> list[Html]:
         )
         return [heading("Cache misses: none")] if has_pairs else []
     extra = math.fsum(report.extra_cost(miss) for miss in misses)
-    share = extra / (math.fsum(map(report.input_cost, report.steps)) or 1)
+    share = _percent(extra / (report.total or 1))
     simulated = "" if all(miss.step.is_reported for miss in misses) else " (simulated)"
-    title = f"{len(misses):,}, which added {amount(report, extra)}, {share:.0%} of the input's cost"
-    dearest = sorted(misses, key=lambda miss: -report.extra_cost(miss))[:most]
+    title = f"{len(misses):,}, which added {amount(report, extra)}, {share} of the cost"
+    costliest = sorted(misses, key=lambda miss: -report.extra_cost(miss))[:most]
     rows = [
         {
             "request": miss.number,
             "line": miss.step.request.line,
-            "tokens lost": miss.lost,
             "extra cost": amount(report, report.extra_cost(miss)),
-            "cause": printable(miss.detail, 200),
+            "tokens lost": miss.lost,
+            "cause": printable(miss.detail if quotes else miss.summary, 200),
         }
-        for miss in sorted(dearest, key=lambda miss: miss.step.request.line)
+        for miss in sorted(costliest, key=lambda miss: miss.step.request.line)
     ]
     causes = ", ".join(f"{c} {n:,}" for c, n in Counter(m.cause for m in misses).most_common())
     parts = [
@@ -103,8 +123,6 @@ def _pattern(report: Report) -> list[Html]:
     """What the unexplained misses have in common, if anything."""
     if not (unknown := [miss for miss in report.misses if miss.cause == "unknown"]):
         return []
-    if report.bill and not report.bill.usage.cached_tokens:
-        return [prose("Nothing was ever read from the cache. Is caching on, and is it reported?")]
     after_user = sum(miss.follows_user for miss in unknown)
     # In a plain chat every request follows the user, so that would say nothing.
     if 4 * after_user < 3 * len(unknown) or not any(each.calls for each in report.transcripts):
@@ -118,13 +136,11 @@ def _pattern(report: Report) -> list[Html]:
 
 
 def finding_parts(report: Report) -> list[Html]:
-    if not (findings := [each for each in report.findings if each.cost]):
+    if not report.findings:
         return []
-    total = math.fsum(map(report.input_cost, report.steps))
-    simulated = "" if all(step.is_reported for step in report.steps) else " (simulated)"
-    parts = [heading(f"What to look at first{simulated}")]
-    for number, each in enumerate(findings, 1):
-        cost = f"{amount(report, each.cost)}, {each.cost / total:.0%} of the input's cost"
+    parts = [heading(f"What to look at first{' (simulated)' * report.is_simulated}")]
+    for number, each in enumerate(report.findings, 1):
+        cost = f"{amount(report, each.cost)}, {_percent(each.share)} of the cost"
         line = prose(f"{number}. {each.title}: {cost}")
         parts.append(
             Html(f'<div style="font-weight:600;margin-top:8px">{line.html}</div>', line.text)
@@ -132,3 +148,7 @@ def finding_parts(report: Report) -> list[Html]:
         parts += [prose(printable(example, 88), 6) for example in each.examples]
         parts.append(prose(f"{each.advice} See {each.chapter}.", 3))
     return parts
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

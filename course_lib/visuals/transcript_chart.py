@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 
 from course_lib.inspection import Report
-from course_lib.inspection.costs import PolicyCost
+from course_lib.inspection.policies import PolicyCost
 from course_lib.inspection.sources import RESULTS
 from course_lib.visuals.figure import Chart, draw_bars, new_axes, new_figure, style_axes
 from course_lib.visuals.palette import BLUE, GREY, INK, ORANGE, RAW, SKY
@@ -40,7 +40,7 @@ def report_chart(report: Report) -> Chart:
     alt = f"{title}. " + ", ".join(f"{name}: {tokens:,}" for name, tokens in sources.items())
     if costs:
         colours = [INK] * bool(report.actual) + [RAW, *[BLUE] * (len(report.costs) - 1)]
-        _bars(panels[1], costs, colours, "Cost with caching (input tokens)")
+        _bars(panels[1], costs, colours, "Cost with caching (token units)")
         panels[1].set_title(
             f"Policies, with a budget of {report.budget:,}", loc="left", fontsize=10
         )

@@ -1,4 +1,8 @@
-"""A report as one web page that needs no other file, no script and no network."""
+"""A report as one web page that needs no other file, no script and no network.
+
+People share such a page, so of the log's text it holds only the names of files and tools, and the
+first line of a command.
+"""
 
 import math
 from collections.abc import Iterator
@@ -9,11 +13,11 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from course_lib.inspection import Report
+from course_lib.inspection.folder import FileSummary
 from course_lib.inspection.sources import HIDDEN, RESULTS, UNEXPLAINED
 from course_lib.visuals import transcript_tables as tables
-from course_lib.visuals.html import Html
 from course_lib.visuals.transcript_bill import bill_parts, finding_parts, miss_parts
-from course_lib.visuals.transcript_text import amount, dollars, largest, printable
+from course_lib.visuals.transcript_text import amount, largest, money, printable
 
 _MOST_COLUMNS = 600
 _MOST_ROWS = 500
@@ -21,10 +25,10 @@ _MOST_ROWS = 500
 
 def report_page(report: Report) -> str:
     sections = {
-        "overview": tables.overview_parts(report, _MOST_ROWS),
+        "overview": tables.overview_parts(report, _MOST_ROWS, quotes=False),
         "bill": bill_parts(report),
         "findings": finding_parts(report),
-        "misses": miss_parts(report, _MOST_ROWS),
+        "misses": miss_parts(report, _MOST_ROWS, quotes=False),
         "tokens": tables.token_parts(report),
         "pairing": tables.pairing_parts(report, _MOST_ROWS),
         "costs": tables.cost_parts(report),
@@ -39,8 +43,9 @@ def report_page(report: Report) -> str:
     )
 
 
-def folder_page(name: str, table: Html) -> str:
-    return _render(name, table=Markup(table.html))
+def folder_page(name: str, files: dict[str, FileSummary | str]) -> str:
+    parts = tables.folder_parts(files, file_first=True)
+    return _render(name, table=Markup(tables.joined(parts).html))
 
 
 def _render(name: str, **fields: Any) -> str:
@@ -53,7 +58,8 @@ def _figures(report: Report) -> dict[str, str]:
     if not (bill := report.bill):
         return {"estimated tokens": f"{sum(report.tokens.values()):,}"}
     usage = bill.usage
-    return ({} if bill.cost is None else {"in all": dollars(bill.cost)}) | {
+    total = money(bill.dollars.total, bool(bill.undercounts or bill.unpriced))
+    return ({"in all": total} if total else {}) | {
         "requests": f"{bill.requests:,}",
         "input tokens": f"{usage.input_tokens:,}",
         "read from the cache": f"{usage.cached_tokens / max(usage.input_tokens, 1):.0%}",
@@ -71,6 +77,9 @@ def _timeline(report: Report) -> dict[str, Any] | None:
         "columns": list(_columns(report, each, float(ticks[-1]))),
         "ticks": [(f"{tick:,.0f}", 100 * tick / ticks[-1]) for tick in ticks],
         "each": each,
+        "apart": sum(
+            r.usage.input_tokens for t in report.transcripts for r in t.requests if r.reply is None
+        ),
         "requests": f"{len(steps):,}",
         "is_reported": all(step.is_reported for step in steps),
     }
@@ -94,7 +103,7 @@ def _columns(report: Report, each: int, top: float) -> Iterator[dict[str, Any]]:
             "cached": round(100 * usage.cached_tokens / max(usage.input_tokens, 1), 2),
             "is_miss": bool(miss),
             "compacted": any(step.compacted for _, step in group),
-            "hint": hint + (f" A miss. Cause: {printable(miss.detail)}" if miss else ""),
+            "hint": hint + (f" A miss. Cause: {printable(miss.summary)}" if miss else ""),
         }
 
 

@@ -2,18 +2,21 @@
 
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from course_lib.formats import Transcript
+from course_lib.formats.builder import REFUSED
 from course_lib.inspection import Report
-from course_lib.inspection.costs import PolicyCost
+from course_lib.inspection.folder import FileSummary
+from course_lib.inspection.policies import PolicyCost
 from course_lib.locks import LockedError
 from course_lib.visuals.html import Html, paragraph, table
 from course_lib.visuals.transcript_bill import bill_parts, finding_parts, miss_parts
 from course_lib.visuals.transcript_text import (
     counted,
-    dollars,
     heading,
     largest,
+    money,
     printable,
     prose,
 )
@@ -35,9 +38,9 @@ def joined(parts: Iterable[Html]) -> Html:
 def report_tables(report: Report, *, every_fault: bool = False) -> Html:
     """All that `course inspect` prints. Long lists are cut short, unless `every_fault` is set."""
     most = sys.maxsize if every_fault else MOST_ROWS
-    money = [*bill_parts(report), *miss_parts(report, MOST_ROWS), *finding_parts(report)]
+    bill = [*bill_parts(report), *finding_parts(report), *miss_parts(report, MOST_ROWS)]
     rest = [*token_parts(report), *pairing_parts(report, most), *cost_parts(report)]
-    return joined([*overview_parts(report, most), *money, *rest])
+    return joined([*overview_parts(report, most), *bill, *rest])
 
 
 def report_faults(report: Report) -> Html:
@@ -45,14 +48,19 @@ def report_faults(report: Report) -> Html:
     return joined([*overview_parts(report, sys.maxsize), *pairing_parts(report, sys.maxsize)])
 
 
-def overview_parts(report: Report, most: int = MOST_ROWS) -> list[Html]:
+def overview_parts(report: Report, most: int = MOST_ROWS, *, quotes: bool = True) -> list[Html]:
+    """Without `quotes`, a server's error is left out, since it may repeat text from the request."""
     transcripts = report.transcripts
     rows = [_row(each, report.bill is not None) for each in transcripts[:most]]
     parts = [table(rows), *_more(len(transcripts) - most, "transcripts")]
     if len(report.conversations) < len(transcripts):
         many = counted(len(report.conversations), "conversation")
         parts.append(prose(f"These are {len(transcripts):,} requests of {many}."))
-    notes = [f"line {each.line}: {note}" for each in transcripts for note in each.notes]
+    notes = [
+        f"line {each.line}: {REFUSED if note.startswith(REFUSED) and not quotes else note}"
+        for each in transcripts
+        for note in each.remarks
+    ]
     parts += _lines(notes, "notes", most)
     if unread := [line for each in transcripts for line in each.unread]:
         parts.append(heading("Not read, so every estimate below leaves it out"))
@@ -133,40 +141,73 @@ def _cost_row(row: PolicyCost, first: float) -> dict[str, object]:
     short = f"{row.left_short:,} of {row.calls_with_needs:,}" if row.calls_with_needs else None
     return {
         "policy": row.policy,
-        "cost": round(row.cost),
+        "cost (token units)": round(row.cost),
+        "left short": short,
         "% of first": round(100 * row.cost / first) if first else None,
         "% cached": int(100 * row.cached_share),
         "largest": row.peak,
         "over budget": row.over_budget,
-        "left short": short,
     }
 
 
-def folder_row(name: str, report: Report) -> dict[str, object]:
-    transcripts, bill = report.transcripts, report.bill
-    return {
-        "format": transcripts[0].source,
-        "calls": sum(
-            len(m.get("tool_calls") or ()) for c in report.conversations for m in c.history
-        ),
-        "requests": bill and bill.requests,
-        "input billed": bill and bill.usage.input_tokens,
-        "cost": None if not bill or bill.cost is None else dollars(bill.cost),
-        "misses": len(report.misses) if bill or report.misses else None,
-        "errors": sum(len(each.pairing_errors) for each in transcripts),
-        "unread": sum(len(each.unread) for each in transcripts),
-        "file": printable(name),
-    }
-
-
-def folder_table(rows: list[dict[str, object]], refused: dict[str, str]) -> Html:
-    """`rows` come from `folder_row`, and `refused` has the cause for each other file."""
-    parts = [table(rows)] if rows else []
+def folder_parts(files: dict[str, FileSummary | str], *, file_first: bool = False) -> list[Html]:
+    """A total, a row for each log, and the cause for each file that is no log."""
+    logs = {name: each for name, each in files.items() if isinstance(each, FileSummary)}
+    refused = {name: each for name, each in files.items() if isinstance(each, str)}
+    rows = [_file_row(printable(name), log, file_first) for name, log in logs.items()]
+    parts = [*_folder_total(list(logs.values())), table(rows)] if rows else []
     if refused:
         parts.append(heading(f"Files that cannot be read: {len(refused):,}"))
         causes = (f"{name}: {why.partition(' These can be')[0]}" for name, why in refused.items())
         parts += [prose(printable(cause, 400), 2) for cause in causes]
-    return joined(parts)
+    return parts
+
+
+def _bills(log: FileSummary) -> list[dict[str, Any]]:
+    return [each["reported"] for each in log.objects if each["reported"]]
+
+
+def _is_too_low(log: FileSummary) -> bool:
+    return bool(log.undercounts) or any(bill["unpriced"] for bill in _bills(log))
+
+
+def _folder_total(logs: list[FileSummary]) -> list[Html]:
+    bills = [bill for log in logs for bill in _bills(log)]
+    if not bills:
+        return [heading("The bill"), prose("No usage was read from these files.")]
+    requests, sent, written = (
+        sum(bill[key] for bill in bills) for key in ("requests", "input_tokens", "output_tokens")
+    )
+    gaps = {
+        "are known to leave out some usage": sum(bool(log.undercounts) for log in logs),
+        "have a model with no known price": sum(
+            any(b["unpriced"] for b in _bills(log)) for log in logs
+        ),
+        "give no usage": sum(not (_bills(log) or log.copies) for log in logs),
+    }
+    total = money(sum(log.dollars for log in logs), any(gaps.values()))
+    scope = f"{counted(requests, 'request')} in {counted(len(logs), 'file')}"
+    notes = [f"{sent:,} input tokens and {written:,} output tokens."]
+    if copies := sum(log.copies for log in logs):
+        notes.append(f"Copies of requests, which are not counted again: {copies:,}.")
+    notes += [f"Files that {gap}: {number:,}." for gap, number in gaps.items() if number]
+    return [heading(f"The bill: {total + ' for ' if total else ''}{scope}"), prose(" ".join(notes))]
+
+
+def _file_row(name: str, log: FileSummary, file_first: bool) -> dict[str, object]:
+    """A terminal gets the name last, because names can be long."""
+    bills = _bills(log)
+    row = {
+        "cost": money(log.dollars, _is_too_low(log)) or ("no price" if bills else None),
+        "requests": sum(bill["requests"] for bill in bills) if bills or log.copies else None,
+        "input billed": sum(bill["input_tokens"] for bill in bills) if bills else None,
+        "misses": log.misses if bills or log.misses else None,
+        "calls": log.calls,
+        "errors": sum(len(each["pairing_errors"]) for each in log.objects),
+        "unread": sum(len(each["unread"]) for each in log.objects),
+        "format": log.objects[0]["source"],
+    }
+    return {"file": name, **row} if file_first else {**row, "file": name}
 
 
 def _lines(lines: list[str], name: str, most: int) -> list[Html]:

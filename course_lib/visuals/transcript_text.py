@@ -38,12 +38,17 @@ def counted(number: int, noun: str) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def money(known: float, is_too_low: bool) -> str:
+    """A bill's figure, or nothing if none of it has a price."""
+    return f"{'at least ' * is_too_low}{dollars(known)}" if known else ""
 
 
 def amount(report: Report, cost: float) -> str:
     """A cost in the report's unit."""
-    return dollars(cost) if report.is_in_dollars else f"{cost:,.0f} tokens"
+    return dollars(cost) if report.is_in_dollars else f"{cost:,.0f} token units"
 
 
 def largest(tokens: Mapping[str, int], tools: int = 6, limit: int = 70) -> dict[str, int]:

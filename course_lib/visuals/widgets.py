@@ -33,7 +33,7 @@ def explore(draw: Callable[..., Chart | Html], **controls: Any) -> Any:
     picture = ipywidgets.HTML()
 
     def redraw(_change: object = None) -> None:
-        picture.value = _as_html(draw(**{name: widget.value for name, widget in widgets.items()}))
+        picture.value = as_html(draw(**{name: widget.value for name, widget in widgets.items()}))
 
     def redraw_or_explain(_change: object) -> None:
         # What a callback raises or shows goes to a log that the learner never sees.
@@ -49,10 +49,10 @@ def explore(draw: Callable[..., Chart | Html], **controls: Any) -> Any:
     redraw()
     for widget in widgets.values():
         widget.observe(redraw_or_explain, "value")
-    return _Explorer([*widgets.values(), picture])
+    return Explorer([*widgets.values(), picture])
 
 
-class _Explorer(ipywidgets.VBox):  # type: ignore[misc]
+class Explorer(ipywidgets.VBox):  # type: ignore[misc]
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """The controls end with the kernel. A saved notebook shows the picture in their place."""
         still = self.children[-1].value + paragraph(_NOTICE).html
@@ -101,7 +101,7 @@ def _control(name: str, control: Any) -> Any:
     return _SliderWithBox(control) if isinstance(control, ipywidgets.IntSlider) else control
 
 
-def _as_html(picture: Chart | Html) -> str:
+def as_html(picture: Chart | Html) -> str:
     if isinstance(picture, Html):
         return f'<div class="jp-RenderedHTMLCommon">{picture.html}</div>'
     return picture._repr_html_()

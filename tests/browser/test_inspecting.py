@@ -21,6 +21,8 @@ def test_the_page_marks_a_miss_and_keeps_the_logs_text_as_text(browser, tmp_path
         expect(page.locator(".miss.compacted .size")).to_be_visible()
         expect(page.locator(".bars")).to_contain_text("results of <img src=x>")
         expect(page.locator("img")).to_have_count(0)
+        loss = page.get_by_role("columnheader", name="left short").bounding_box()
+        assert loss["x"] + loss["width"] <= 400
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 
@@ -35,9 +37,15 @@ def test_an_uploaded_log_is_reported_in_jupyterlab(open_lab, tmp_path):
     write(tmp_path / "workspace" / "mine.ipynb", nbformat.writes(notebook))
     page = open_lab(tmp_path / "workspace", "lab/tree/mine.ipynb")
     run_all(page)
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose a log").click()
-    chooser.value.set_files(write(tmp_path / "run.jsonl", pi_log(compact_at=2)))
-    expect(page.locator(".widget-html")).to_contain_text("a compaction replaced the history")
+    large = pi_log(compact_at=2).replace("\n", " " * 1_000_000 + "\n")  # Over Jupyter's 10 MB.
+    for content, expected in (
+        (" " * 50_000_001, "larger than the limit of 50 MB"),
+        (large, "a compaction replaced the history"),
+    ):
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Choose a log").click()
+        chooser.value.set_files(write(tmp_path / "run.jsonl", content))
+        expect(page.locator(".widget-html")).to_contain_text(expected, timeout=60_000)
+    expect(page.get_by_role("button", name="Choose a log")).to_be_enabled()
     expect(page.get_by_text("Input cost $0.")).to_contain_text("and output $0.")
     expect(page.locator("mjx-container")).to_have_count(0)

@@ -2,12 +2,9 @@ from datetime import UTC, datetime
 
 import genai_prices
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from course_lib import Usage, assistant, count_tokens, result, system, tool_call, user
 from course_lib.formats import Request, read_transcripts, transcript_of
-from course_lib.formats.sizes import size_of
 from course_lib.inspection import Report, transcript_of_trace
 from course_lib.inspection.prices import in_dollars
 from course_lib.visuals.transcript_tables import report_tables
@@ -154,6 +151,7 @@ def test_a_trace_keeps_the_bill_and_the_pauses(tmp_path):
     report = report_on([exchange(0, 0), exchange(1, 1_920), exchange(2, 0, time=900)])
     (trace,) = report.traces()
     again = Report([transcript_of_trace(trace)])
+    assert "gpt" not in str(vars(trace))
     assert again.bill.usage == report.bill.usage
     assert [(miss.number, miss.detail) for miss in again.misses] == [(3, "a pause of 15 minutes")]
 
@@ -206,16 +204,7 @@ def test_the_rates_give_what_the_price_list_gives(model, size):
     usage = genai_prices.Usage(input_tokens=size, output_tokens=70, web_searches=2, **counts)
     moment = datetime.fromtimestamp(1.76e9, UTC)
     listed = genai_prices.calc_price(usage, model, genai_request_timestamp=moment)
-    assert sum(in_dollars(request)) == pytest.approx(float(listed.total_price))
-
-
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(
-    st.lists(st.sampled_from(["a" * 37, "北京", "✓", "😀", "\ud800", "\udc00", "\n"]), min_size=9)
-)
-def test_the_quick_size_is_the_usual_estimate(pieces):
-    message = assistant("".join(pieces) * 3, tool_call("a", path="北"))
-    assert size_of(message) == count_tokens([message])
+    assert in_dollars(request).total == pytest.approx(float(listed.total_price))
 
 
 def test_a_bill_with_usage_that_cannot_be_read_says_so(tmp_path):

@@ -137,6 +137,7 @@ def test_a_response_saved_as_a_stream_gives_its_usage():
     assert silent.notes == ["its response gives no usage"]
 
 
+@pytest.mark.slow
 def test_what_langchain_and_pydantic_ai_really_save_is_read(tmp_path):
     from langchain_core import load, messages
     from pydantic_ai import Agent

@@ -1,7 +1,6 @@
 import json
 import re
 import warnings
-from datetime import UTC, datetime
 
 import pytest
 from typer.testing import CliRunner
@@ -69,6 +68,7 @@ def inspect(*arguments, status=0):
     return found.stdout
 
 
+@pytest.mark.slow
 def test_the_command(tmp_path):
     saved = write(tmp_path / "runs.jsonl", json.dumps(RUN) + "\n" + json.dumps(RUN[:2]))
     whole, broken = json.loads(run("course", "inspect", saved, "--json", status=1).stdout)
@@ -90,7 +90,7 @@ def test_the_page_and_the_trace_are_saved_and_the_log_is_never_overwritten(tmp_p
     assert not re.search(r"<script|src=|https?:", page)
     (trace,) = read_traces(tmp_path / "run.trace.jsonl")
     assert [request.usage.input_tokens for request in trace.requests] == [2_000] * 3
-    assert "北京" not in str(vars(trace))
+    assert "北京" not in str(vars(trace)) and "key" not in trace.reported[0]
     assert "is the log itself" in inspect(saved, "--html", saved, status=2)
 
 
@@ -99,7 +99,8 @@ def test_a_folder_gives_a_row_for_each_log_and_names_the_other_files(tmp_path):
     write(tmp_path / "a.jsonl", lines(samples.opencode(False)))
     write(tmp_path / "deep" / "b.jsonl", lines(samples.codex(True)))
     write(tmp_path / "package.json", '{"name": "x"}')
-    _, first, second, *rest = inspect(tmp_path, status=1).splitlines()
+    total, _, _, first, second, *rest = inspect(tmp_path, status=1).splitlines()
+    assert total == "The bill: $0.75 for 6 requests in 2 files"
     assert "$0.75" in first and second.endswith("deep/b.jsonl")
     assert "package.json: line 1" in "".join(rest)
     found = json.loads(inspect(tmp_path, "--json", status=1))
@@ -139,11 +140,22 @@ def test_a_notebook_takes_a_path_as_jupyterlab_shows_it_or_an_upload(tmp_path, m
         assert open_report(path).name == "my run.jsonl"
     with pytest.raises(FileNotFoundError, match="Copy Path"):
         open_report("logs/other.jsonl")
-    button, shown = upload_report().children
-    for content, expected in (
-        (saved.read_bytes(), "has no result"),
-        (b"?", "read up.json: line 1"),
-    ):
-        about = {"type": "", "size": len(content), "last_modified": datetime.now(UTC)}
-        button.set_trait("value", [{"name": "up.json", "content": memoryview(content), **about}])
-        assert expected in shown.value
+    button, box, shown = upload_report().children
+    seen = []
+    shown.observe(lambda change: seen.append(change.new), "value")
+
+    def upload(content, size=None):
+        for start in range(0, len(content) or 1, 999):
+            about = {"name": "my run.jsonl", "size": size or len(content), "start": start}
+            button.receive(button, about, [memoryview(content[start : start + 999])])
+        return shown.value
+
+    whole = upload(saved.read_bytes())
+    assert "has no result" in whole and "Reading my run.jsonl" in seen[0]
+    assert "Cannot read my run.jsonl: line 1" in upload(b"?")
+    assert "larger than the limit of 50 MB" in upload(b"", size=60_000_000)
+    seen.clear()
+    box.value = "logs/my run.jsonl"
+    assert shown.value == whole and "Reading logs/my run.jsonl" in seen[0]
+    box.value = "logs/other.jsonl"
+    assert "Copy Path" in shown.value

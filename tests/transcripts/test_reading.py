@@ -139,7 +139,7 @@ GOOD = lines([user("Hi")])
     [
         (" \n", "it holds no transcript"),
         (GOOD + '{"role": "user",\n' + GOOD, "line 2: the JSON stops before it is complete"),
-        (GOOD + '{"role": "us', "line 2: the JSON stops before it is complete"),
+        ('[\n{"role": "us', "line 2: the JSON stops before it is complete"),
         ("[\n{'role': 1}]", "line 2, column 2: it is not valid JSON"),
         (GOOD + "42", "line 2: expected a message"),
         (GOOD + '\n{"role": "robot"}', "line 3: messages[1] has the role 'robot'"),

@@ -19,6 +19,12 @@ _Key = TypeVar("_Key", bound=Hashable)
 # A policy may quote a name with the signs before it, as in /srv/app or ./build, so they are kept.
 _WORD_WITH_SIGNS = re.compile(r"[./@-]{0,3}" + WORD.pattern)
 
+# The fields of a Request that a trace keeps. The others hold ids and other text from the log.
+_REPORTED = (
+    *("usage", "line", "reply", "time", "model", "cost", "input_cost"),
+    *("hour_writes", "searches", "thinking", "covers"),
+)
+
 
 def make_trace(history: History, requests: Sequence[Request] = ()) -> Trace:
     """The trace of a run's text and calls. Images and thinking are left out.
@@ -43,7 +49,8 @@ def _reported(requests: Sequence[Request]) -> list[Entry]:
     entries = []
     for request in requests:
         usual = Request._field_defaults
-        entry = {key: value for key, value in request._asdict().items() if value != usual.get(key)}
+        fields = ((key, getattr(request, key)) for key in _REPORTED)
+        entry = {key: value for key, value in fields if value != usual.get(key)}
         entry |= {key: _number(numbers[key], entry[key]) for key in NUMBERED if key in entry}
         entry["usage"] = list(request.usage)
         if request.time is not None:

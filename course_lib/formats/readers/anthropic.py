@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import groupby
 
 from course_lib.formats.anthropic import fault_in, from_anthropic
+from course_lib.formats.builder import Remarks
 from course_lib.formats.readers import api, chat
-from course_lib.formats.remarks import Remarks
 from course_lib.formats.source import Reader, Source, seq
 from course_lib.formats.transcript import Breach, Transcript
 from course_lib.messages.types import Message

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, takewhile
 
-from course_lib.formats.finishing import completed, model_of, request_from, side_steps
-from course_lib.formats.remarks import BAD_USAGE, Remarks
+from course_lib.formats.builder import BAD_USAGE, NEVER_SENT, Remarks, completed
 from course_lib.formats.source import Json, Source, as_text, first, obj, seconds, seq, text
 from course_lib.formats.transcript import Breach, Compaction, Request, Transcript, TranscriptError
+from course_lib.formats.usage import requests_in
+from course_lib.messages.read import call_name, calls_of
 from course_lib.messages.types import History
 
 # A field with such a name may hold a part of the conversation, in a format that we do not know.
@@ -24,6 +25,8 @@ _READ = {
     "reasoning",
 }
 _HARMLESS = {"role", "type", "name", "id", "model", "usage", "timestamp", "status", "stop_reason"}
+_LOG_FIELDS = {"usage", "metrics", "model", "modelInfo", "timestamp", "ts", "stop_reason"}
+_LAST_CALL = "attempt_completion"  # Cline ends a task with this call, and never answers it.
 
 
 def check(source: Source, fault_in: Callable[[Json], str | None]) -> None:
@@ -59,17 +62,19 @@ def transcript(
         fields = {
             "line": line,
             "time": seconds(owner.get("timestamp")) or source.time,
-            "model": text(owner.get("model")) or model_of(source),
+            "model": text(owner.get("model")) or source.model,
             "thinking": thinking,
         }
         try:
-            steps = [request_from(step, covers=0, **fields) for step in side_steps(owner["usage"])]
-            requests += [*steps, request_from(owner["usage"], reply=place, **fields)]
+            requests += requests_in(owner, source.body, reply=place, **fields)
         except (TypeError, ValueError) as error:
             notes.append(f"its usage cannot be read: {error}")
             unread.add(line, f"{BAD_USAGE}: {error}")
     if source.body.get("previous_response_id") or source.body.get("conversation"):
         notes.append("it continues a conversation that is stored on the server")
+    if running := _still_running(source, history, errors):
+        errors = [error for error in errors if error not in running]
+        notes.append(f"{NEVER_SENT}: {len(running)}")
     lines = [line for line, _ in source.entries]
     return completed(
         source,
@@ -86,6 +91,26 @@ def transcript(
             if any(obj(part).get("type") == "compaction" for part in seq(message.get("content")))
         ],
     )
+
+
+def _still_running(source: Source, history: History, errors: list[Breach]) -> list[Breach]:
+    """The errors for the calls that a log ends with. Their results go with the next request.
+
+    A list with only the API's own fields may be about to be sent, so it does not count as a log.
+    """
+    if source.is_request or not errors:
+        return []
+    calls = calls_of(next((m for m in reversed(history) if m["role"] != "tool"), {}))
+    ends_task = any(call_name(call) == _LAST_CALL for call in calls)
+    if source.body and not source.keys & _LOG_FIELDS and not ends_task:
+        return []
+    answered = {m.get("tool_call_id") for m in takewhile(_is_result, reversed(history))}
+    newest = {error.call_id: error for error in errors if error.kind == "unanswered"}
+    return [newest[name] for name in {call["id"] for call in calls} - answered if name in newest]
+
+
+def _is_result(message: Json) -> bool:
+    return bool(message["role"] == "tool")
 
 
 def _billed(source: Source, history: History) -> list[tuple[int, int, Json]]:

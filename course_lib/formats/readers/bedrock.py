@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from course_lib.formats.readers import anthropic
-from course_lib.formats.source import Json, Reader, Source, as_text, obj
+from course_lib.formats.source import Json, Reader, Source, as_text, obj, seq, text
 from course_lib.formats.transcript import Transcript
 
 _BLOCKS = {"toolUse", "toolResult", "reasoningContent", "cachePoint"}
@@ -25,12 +25,12 @@ def _blocks(content: Any) -> Any:
 
 def _block(block: Any) -> Any:
     match block:
-        case {"text": str(text)} | {"guardContent": {"text": {"text": str(text)}}}:
-            return {"type": "text", "text": text}
+        case {"text": str(said)} | {"guardContent": {"text": {"text": str(said)}}}:
+            return {"type": "text", "text": said}
         case {"json": value}:
             return {"type": "text", "text": as_text(value)}
         case {"toolUse": dict(use)}:
-            return {**use, "type": "tool_use", "id": use.get("toolUseId")}
+            return {**use, "type": use.get("type") or "tool_use", "id": use.get("toolUseId")}
         case {"toolResult": dict(result)}:
             content = _blocks(result.get("content"))
             return {
@@ -38,9 +38,20 @@ def _block(block: Any) -> Any:
                 "tool_use_id": result.get("toolUseId"),
                 "content": content,
             }
-        case {"reasoningContent": {"reasoningText": {"text": text}}}:
-            return {"type": "thinking", "thinking": text}
+        case {"reasoningContent": {"reasoningText": {"text": thought}}}:
+            return {"type": "thinking", "thinking": thought}
     return block
+
+
+def _mark_server_tools(messages: list[Json]) -> None:
+    """A tool that runs on the server has its result in the model's own message."""
+    for message in (each for each in messages if each.get("role") == "assistant"):
+        blocks = list(map(obj, seq(message["content"])))
+        calls = {text(block.get("id")): block for block in blocks}
+        for block in blocks:
+            if block.get("type") == "tool_result" and text(block.get("tool_use_id")) in calls:
+                calls[text(block.get("tool_use_id"))]["type"] = "server_tool_use"
+                block["type"] = "server_tool_result"
 
 
 def read(source: Source) -> list[Transcript]:
@@ -50,6 +61,7 @@ def read(source: Source) -> list[Transcript]:
         "tools": obj(source.body.get("toolConfig")).get("tools"),
     }
     entries = [(line, {**m, "content": _blocks(m.get("content"))}) for line, m in source.entries]
+    _mark_server_tools([message for _, message in entries])
     (found,) = anthropic.read(replace(source, body=body, entries=entries), "bedrock")
     return [replace(found, items=source.values)]
 

@@ -1,7 +1,7 @@
 """OpenAI's Chat format, which is also the library's own. Plain messages are read as this."""
 
+from course_lib.formats.builder import Remarks
 from course_lib.formats.readers import api
-from course_lib.formats.remarks import Remarks
 from course_lib.formats.source import Json, Reader, Source
 from course_lib.formats.transcript import Breach, Transcript
 from course_lib.messages.pairing import pairing_errors

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from course_lib.formats.builder import Builder
-from course_lib.formats.finishing import model_of
-from course_lib.formats.source import Json, Reader, Source, as_text, count, first, obj, seq
+from course_lib.formats.source import Json, Reader, Source, as_text, count, first, obj, seq, text
 from course_lib.formats.transcript import Request, Transcript
+from course_lib.formats.usage import request_from, tier_of
 from course_lib.messages.usage import Usage
 
 
@@ -65,6 +65,8 @@ def read(source: Source) -> list[Transcript]:
             log.say("system" if content.get("role") == "system" else "user", said)
     if usage := obj(first(source.response, "usageMetadata", "usage_metadata")):
         log.bill_response(partial(_request, usage, source))
+    elif counts := source.response.get("usage"):  # A tracing tool's own counts.
+        log.bill_response(partial(request_from, counts, time=source.time, model=source.model))
     if first(settings, "cachedContent", "cached_content"):
         log.notes.append("it begins with content that is stored on the server")
     return [log.finish(tools=settings.get("tools"))]
@@ -76,7 +78,14 @@ def _request(usage: Json, source: Source) -> Request:
     prompt = count(fields, "prompttokencount") + count(fields, "tooluseprompttokencount")
     output = count(fields, "candidatestokencount") + count(fields, "thoughtstokencount")
     counts = Usage(prompt, output, count(fields, "cachedcontenttokencount"))
-    return Request(counts, time=source.time, model=model_of(source))
+    return Request(
+        counts,
+        time=source.time,
+        model=source.model,
+        tier=tier_of(usage, source.body | obj(source.body.get("config"))),
+        server_work="tools" if count(fields, "tooluseprompttokencount") else None,
+        key=text(first(source.response, "responseId", "response_id")) or None,
+    )
 
 
 READER = Reader("Gemini API", recognises, read)

@@ -3,9 +3,9 @@
 from functools import partial
 
 from course_lib.formats.builder import Builder
-from course_lib.formats.finishing import request_from
 from course_lib.formats.source import Json, Reader, Source, count, first, obj, seq, text
 from course_lib.formats.transcript import Request, Transcript
+from course_lib.formats.usage import request_from, tier_of
 from course_lib.messages.usage import Usage
 
 # A provider's own blocks for the calls, which `tool_calls` has too.
@@ -72,14 +72,16 @@ def _request(fields: Json) -> Request:
     """LangChain's `input_tokens` is the whole prompt, whichever the provider."""
     about, usage = obj(fields.get("response_metadata")), obj(fields.get("usage_metadata"))
     model = text(first(about, "model_name", "model", "model_id")) or None
+    tier = tier_of(obj(about.get("usage")), about)
+    known: Json = {"model": model, "tier": tier, "key": text(fields.get("id")) or None}
     if not usage and (raw := first(about, "token_usage", "usage")):
-        return request_from(raw, model=model)
+        return request_from(raw, **known)
     details = obj(usage.get("input_token_details"))
     hour = count(details, "ephemeral_1h_input_tokens")
     written = count(details, "cache_creation") or hour + count(details, "ephemeral_5m_input_tokens")
     read = count(details, "cache_read", "priority_cache_read", "flex_cache_read")
     counts = Usage(count(usage, "input_tokens"), count(usage, "output_tokens"), read, written)
-    return Request(counts, model=model, hour_writes=hour)
+    return Request(counts, hour_writes=hour, **known)
 
 
 READER = Reader("LangChain", recognises, read)

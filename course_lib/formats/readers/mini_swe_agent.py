@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from course_lib.formats.builder import Builder
-from course_lib.formats.finishing import request_from
 from course_lib.formats.readers.swe_agent import add_reply
 from course_lib.formats.responses import is_call, is_output
 from course_lib.formats.source import (
@@ -20,6 +19,7 @@ from course_lib.formats.source import (
     text,
 )
 from course_lib.formats.transcript import Request, Transcript
+from course_lib.formats.usage import requests_in
 from course_lib.messages.read import text_of
 
 _COMMAND = re.compile(r"```(?:mswea_bash_command|bash)[ \t]*\r?\n(.*?)\r?\n```", re.DOTALL)
@@ -60,9 +60,7 @@ def read(source: Source) -> list[Transcript]:
             command = None
         elif role in ("user", "system"):
             log.say(role, content)
-        elif role == "exit":
-            log.excuse_last_reply()
-        else:
+        elif role != "exit":
             log.skip("a message", message)
     found_run = log.finish(source="mini-swe-agent")
     match obj(source.body.get("info")).get("model_stats"):
@@ -91,10 +89,10 @@ def _bill(log: Builder, response: Json, message: Json) -> None:
         log.bill(partial(_request, response, obj(message.get("extra"))))
 
 
-def _request(response: Json, extra: Json) -> Request:
+def _request(response: Json, extra: Json) -> list[Request]:
     time = seconds(extra.get("timestamp") or response.get("created"))
     model = text(response.get("model")) or None
-    return request_from(response["usage"], time=time, model=model, cost=money(extra.get("cost")))
+    return requests_in(response, {}, time=time, model=model, cost=money(extra.get("cost")))
 
 
 READER = Reader("mini-swe-agent", recognises, read)

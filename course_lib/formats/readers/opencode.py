@@ -1,12 +1,14 @@
 """OpenCode: the events of `opencode run --format json`, or a session from `opencode export`."""
 
 from functools import partial
+from heapq import heappop, heappush
 
 from course_lib.formats.builder import Builder
 from course_lib.formats.source import (
     Json,
     Reader,
     Source,
+    as_text,
     count,
     first,
     money,
@@ -27,12 +29,15 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> list[Transcript]:
     log = Builder(source, "opencode")
-    step = 0
+    step, subagents = 0, set()
+    clearings: list[tuple[float, str]] = []  # A result says when it was cleared, later on.
     for entry in log.walk():
         info = obj(entry.get("info"))
         time = seconds(entry.get("timestamp") or obj(info.get("time")).get("created"))
         parts = [obj(part) for part in seq(entry.get("parts", [entry.get("part", entry)]))]
         step += bool(info)
+        while clearings and time and clearings[0][0] <= time:
+            log.clear([heappop(clearings)[1]])
         if info.get("role") == "user":
             if any(part.get("type") == "compaction" for part in parts):
                 log.compact([])  # The summary is the next reply.
@@ -42,12 +47,18 @@ def read(source: Source) -> list[Transcript]:
         for part in parts:
             step += part.get("type") == "step-start"
             _part(log, part, step, info, time)
+            state = obj(part.get("state"))
+            if cleared := seconds(obj(state.get("time")).get("compacted")):
+                heappush(clearings, (cleared, as_text(part.get("callID"))))
+            if part.get("tool") == "task":
+                subagents.add(text(obj(state.get("metadata")).get("sessionId")))
         if "tokens" in info and all(part.get("type") != "step-finish" for part in parts):
             log.reply(step)
             log.bill(partial(_request, info, info, time))
     if "part" in source.keys:
         log.notes.append("these events do not include what the user wrote")
-    return [log.finish()]
+    session = obj(source.body.get("info")).get("id") or source.values[0].get("sessionID")
+    return [log.finish(agent=text(session), agents_elsewhere=subagents - {""})]
 
 
 def _part(log: Builder, part: Json, step: int, info: Json, time: float | None) -> None:
@@ -67,6 +78,8 @@ def _part(log: Builder, part: Json, step: int, info: Json, time: float | None) -
             name = log.call(part.get("callID"), part.get("tool"), state.get("input"))
             if (output := first(state, "output", "error")) is not None:
                 log.result(name, output)
+            elif state.get("status") in ("pending", "running"):
+                log.excuse(name)  # OpenCode sends it with a result that says "interrupted".
             log.unread.add_parts(log.line, state.get("attachments"))
         case _:
             log.bill(partial(_request, part, info, time), text(part.get("id")) or None)
@@ -81,7 +94,8 @@ def _request(owner: Json, info: Json, time: float | None) -> Request:
         output += count(tokens, "reasoning")
     model = text(info.get("modelID")) or None
     usage = Usage(prompt, output, read, written)
-    return Request(usage, time=time, model=model, cost=money(owner.get("cost")))
+    key = str(time) if time else None  # A fork gives each message a new id, and keeps its time.
+    return Request(usage, time=time, model=model, cost=money(owner.get("cost")), key=key)
 
 
 READER = Reader("OpenCode", recognises, read)

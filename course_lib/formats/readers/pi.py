@@ -3,7 +3,7 @@
 from functools import partial
 
 from course_lib.formats.builder import Builder
-from course_lib.formats.source import Json, Reader, Source, count, money, obj, seconds, seq, text
+from course_lib.formats.source import Json, Reader, Source, count, money, obj, seconds, text
 from course_lib.formats.transcript import Request, Transcript
 from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED
@@ -22,7 +22,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> list[Transcript]:
     log = Builder(source, "pi")
     places: dict[str, int] = {}  # Where each entry begins, by its id and by its number.
-    thinking, last_id, branches, stopped = None, None, 0, 0
+    thinking, last_id, branches = None, None, 0
     for number, entry in enumerate(log.walk(keep=False)):
         places[text(entry.get("id"))] = places[f"#{number}"] = len(log.groups)
         if "parentId" in entry:
@@ -34,13 +34,13 @@ def read(source: Source) -> list[Transcript]:
                 log.items.append(message)
                 _message(log, message, entry, thinking)
                 if message.get("stopReason") in ("aborted", "error"):
-                    parts = map(obj, seq(message.get("content")))
-                    stopped += sum(part.get("type") == "toolCall" for part in parts)
+                    log.excuse()  # The calls never ran, and pi leaves them out of its requests.
             case {"type": "compaction"}:
                 name = text(entry.get("firstKeptEntryId")) or f"#{entry.get('firstKeptEntryIndex')}"
                 tail = log.groups[places.get(name, len(log.groups)) :]
                 summary = user(COMPACTED + text(entry.get("summary")))
-                log.compact([summary, *(message for group in tail for message in group)])
+                kept = [summary, *(message for group in tail for message in group)]
+                log.compact(kept, is_billed="usage" in entry)
             case {"type": "branch_summary", "summary": said} | {
                 "type": "custom_message",
                 "content": said,
@@ -50,10 +50,6 @@ def read(source: Source) -> list[Transcript]:
                 log.skip("an entry", entry)
         if obj(entry.get("usage")) and "role" not in entry:  # What a summary cost.
             log.bill(partial(_request, entry, entry, None), apart=True)
-    if stopped:
-        log.notes.append(
-            f"calls in replies that were stopped or failed, and so never ran: {stopped}"
-        )
     if branches:
         log.notes.append(
             "the session goes back to an earlier message, and all branches are counted"
@@ -93,15 +89,18 @@ def _request(message: Json, entry: Json, thinking: str | None) -> Request:
     cost = obj(usage.get("cost"))
     read, written = count(usage, "cacheRead"), count(usage, "cacheWrite")
     total, output = money(cost.get("total")), money(cost.get("output"))
+    # The message is stamped when the request is sent, and its entry when the reply has ended.
+    time = seconds(message.get("timestamp")) or seconds(entry.get("timestamp"))
     return Request(
         Usage(count(usage, "input") + read + written, count(usage, "output"), read, written),
-        # The message is stamped when the request is sent, and its entry when the reply has ended.
-        time=seconds(message.get("timestamp")) or seconds(entry.get("timestamp")),
+        time=time,
         model=text(message.get("model")) or None,
         cost=total,
         input_cost=None if total is None or output is None else max(total - output, 0),
         hour_writes=count(usage, "cacheWrite1h"),
         thinking=thinking,
+        purpose=None if "role" in message else "compaction",
+        key=f"{entry.get('id')} {time}" if time else None,
     )
 
 

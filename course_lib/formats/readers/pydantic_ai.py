@@ -5,6 +5,7 @@ from functools import partial
 from course_lib.formats.builder import Builder
 from course_lib.formats.source import Json, Reader, Source, as_text, count, obj, seconds, seq, text
 from course_lib.formats.transcript import Request, Transcript
+from course_lib.formats.usage import tier_of
 from course_lib.messages.usage import Usage
 
 
@@ -69,7 +70,13 @@ def _request(message: Json) -> Request:
         count(usage, "cache_write_tokens"),
     )
     model = text(message.get("model_name")) or None
-    return Request(counts, time=seconds(message.get("timestamp")), model=model)
+    return Request(
+        counts,
+        time=seconds(message.get("timestamp")),
+        model=model,
+        tier=tier_of(obj(message.get("provider_details"))),
+        key=text(message.get("provider_response_id")) or None,
+    )
 
 
 READER = Reader("pydantic-ai", recognises, read)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from course_lib.formats.builder import Remarks, describe
 from course_lib.formats.readers import api, chat
-from course_lib.formats.remarks import Remarks, describe
 from course_lib.formats.responses import (
     Item,
     fault_in,

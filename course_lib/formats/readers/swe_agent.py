@@ -35,8 +35,6 @@ def read(source: Source) -> list[Transcript]:
         else:
             log.skip("a message", message)
     info = obj(source.body.get("info"))
-    if info.get("exit_status") and command:
-        log.excuse_last_reply()
     log.bill(partial(_total, obj(info.get("model_stats"))), apart=True)
     return [log.finish()]
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+from course_lib.formats.builder import Remarks, describe
 from course_lib.formats.readers.api import is_suspect
-from course_lib.formats.remarks import Remarks, describe
 from course_lib.formats.responses import is_item
 from course_lib.formats.source import Entry, Json, Source, obj
 from course_lib.formats.transcript import Transcript

@@ -10,10 +10,10 @@ from course_lib.accounting.ledger import Prices
 from course_lib.accounting.replay import replay
 from course_lib.engine.context_engine import ContextEngine
 from course_lib.engine.policy import Policy, view_of
-from course_lib.inspection.conversation import MIN_CACHED, Conversation, prompt_length
-from course_lib.inspection.prices import in_tokens
-from course_lib.inspection.runs import Run, run_of
-from course_lib.messages.read import calls_of
+from course_lib.inspection.conversation import MIN_CACHED, Conversation, Step, prompt_length
+from course_lib.messages.builders import assistant
+from course_lib.messages.pairing import pairing_errors
+from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
 from course_lib.messages.validation import ContextOverflowError
@@ -28,8 +28,58 @@ MAX_TOKENS, MAX_TOKENS_SENT, MAX_MESSAGES_SENT = 400_000, 40_000_000, 260_000
 _PRICES = Prices(input=1.25, output=0)
 
 
+class Run(NamedTuple):
+    """A conversation that can be replayed: text and calls only, with valid pairing.
+
+    `steps` has the request for each reply that had one, by the reply's place in `history`.
+    """
+
+    conversation: Conversation
+    history: History
+    steps: dict[int, Step]
+
+
+def run_of(conversation: Conversation, end: int | None = None) -> Run:
+    """From the first `end` messages. It ends in a reply, or is empty if there was no request."""
+    record = conversation.history[:end]
+    steps = {step.reply: step for step in conversation.steps}
+    if record and end is None and (record[-1]["role"] != "assistant" or len(record) in steps):
+        record.append(assistant(""))  # The saved list was itself a request.
+    history: History = []
+    found = {}
+    for place, message in _paired(record):
+        if message["role"] == "assistant":
+            if place in steps:
+                found[len(history)] = steps[place]
+            elif not (message["content"] or calls_of(message)):
+                continue  # It was stopped before it began.
+        history.append(message)
+    while history and history[-1]["role"] != "assistant":
+        history.pop()
+    return Run(conversation, history if history[1:] else [], found)
+
+
+def _paired(record: History) -> Iterator[tuple[int, Message]]:
+    """Each message and its place, without any call or result that has lost its other half."""
+    errors = pairing_errors(record)
+    strays = {error.position for error in errors if error.kind != "unanswered"}
+    unanswered = {(error.position, error.call_id) for error in errors}
+    for place, message in enumerate(record):
+        if place in strays:
+            continue
+        plain: Message = {"role": message["role"], "content": text_of(message)}
+        if message["role"] == "tool":
+            plain["tool_call_id"] = message.get("tool_call_id")
+        for call in calls_of(message):
+            if (place, call["id"]) not in unanswered:
+                function = {"name": call_name(call), "arguments": call_arguments(call)}
+                kept = {"id": call["id"], "type": "function", "function": function}
+                plain.setdefault("tool_calls", []).append(kept)
+        yield place, plain
+
+
 class PolicyCost(NamedTuple):
-    """`cost` is in ordinary input tokens. `sizes` has each request of the longest transcript.
+    """`cost` is in token units. `sizes` has each request of the longest transcript.
 
     `left_short` of the `calls_with_needs` copied something that the policy had removed.
     """
@@ -101,9 +151,11 @@ def actual_cost(runs: list[Run], budget: int) -> PolicyCost | None:
     steps = [step for run in runs for step in run.steps.values()]
     if not runs or not all(run.steps and _is_complete(run) for run in runs):
         return None
+    if any(step.request.server_work for step in steps):
+        return None  # The bill includes work on the server, which no policy replays.
     usages = [[step.request.usage for step in run.steps.values()] for run in runs]
     if all(step.is_reported for step in steps):
-        return _row("as billed", usages, budget, lambda usage: in_tokens(usage).input)
+        return _row("as billed", usages, budget, Prices(output=0).cost)
     is_series = any(run.conversation.is_series for run in runs)
     return _row("as sent", usages, budget, _PRICES.cost) if is_series else None
 
