@@ -5,20 +5,28 @@ BIN := .venv/bin
 SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 # The tests start hundreds of processes. Where Python may not save bytecode, each would compile it.
 COMPILE := $(BIN)/python -m compileall -q course_lib autograder course_cli
-PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: lab test slow-test browser-test lint build book setup
+.PHONY: lab test slow-test lowest-test browser-test lint build book setup
 
 lab: setup
 	$(BIN)/course lab $(ARGS)
 
 test: setup
 	$(COMPILE)
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 slow-test: setup
 	$(COMPILE)
-	$(PYTEST) -m slow $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m slow $(ARGS)
+
+# `make test` with the oldest version of each dependency that pyproject.toml allows.
+lowest-test: | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-lowest
+	$(UV) pip install --quiet --python .venv-lowest --compile-bytecode \
+		--resolution lowest-direct --editable . --group dev --requirements pyproject.toml \
+		--extra cluster --extra langchain --extra openai-agents --extra providers --extra pydantic-ai
+	.venv-lowest/bin/pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 # Needs Chromium on the path, or named by CHROMIUM.
 browser-test: setup

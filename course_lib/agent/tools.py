@@ -143,7 +143,7 @@ def _call(tool: Tool, arguments: object) -> str:
         # A default need not have the annotated type, as in `limit: int = None`.
         if adapter and name in values and values[name] is not parameter.default:
             try:
-                values[name] = adapter.validate_json(json.dumps(values[name]))
+                values[name] = adapter.validate_python(values[name])
             except ValidationError as error:
                 first = error.errors()[0]
                 place = ".".join(map(str, [name, *first["loc"]]))
