@@ -19,15 +19,13 @@ from course_lib.agent.clients import (
     OpenAIModel,
     choose_model,
 )
-from course_lib.agent.files import FileTools
-from course_lib.agent.loop import Agent, Run, Step
+from course_lib.agent.files import RULES_FILES, FileTools, Rules, find_rules
+from course_lib.agent.loop import Agent, Run, Step, write_back
 from course_lib.agent.model import Model, Reply
 from course_lib.agent.notes import Notes
-from course_lib.agent.rules_file import RULES_FILES, Rules, find_rules
 from course_lib.agent.subagents import SubAgents
 from course_lib.agent.summarizer import ModelSummarizer
 from course_lib.agent.tools import ToolRegistry, ToolSearch
-from course_lib.agent.write_back import write_back
 from course_lib.engine.addition import Addition, Request
 from course_lib.engine.budget import Budget, input_budget
 from course_lib.engine.calibrator import Calibrator

@@ -9,10 +9,12 @@ from course_lib.agent.model import CutOffReply, Model, RefusedReply
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.policy import Policy, as_policy, view_of
 from course_lib.messages.builders import result, system, user
+from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message, ToolCall
 from course_lib.messages.usage import Usage
 from course_lib.messages.validation import (
+    BrokenPairingError,
     ContextOverflowError,
     RequestRefusedError,
     check_counts,
@@ -186,3 +188,19 @@ def add_rounds(
         return ask()
 
     catch_up(run_agent([task], model, run_tool, max_steps))
+
+
+def write_back(agent: Agent, compact: Policy) -> History:
+    """Manual compaction: make `compact(record)` the agent's record, and not only its view.
+
+    Returns the old history, so that you can save it. If `compact` raises an error or separates a
+    call from its result, the agent is left as it was.
+    """
+    record = agent.record
+    view = view_of(compact(list(record)))
+    if errors := pairing_errors(view):
+        raise BrokenPairingError(f"the compacted history was not written back: {errors[0]}")
+    # The agent keeps its system prompt outside the history.
+    old, agent.history = agent.history, view[1:] if view[:1] == record[:1] else list(view)
+    as_policy(agent.policy).reset()
+    return old

@@ -4,11 +4,10 @@ Their formats on disk are described in docs/storage.md.
 """
 
 from course_lib.memory.archive import Archive, Archived
-from course_lib.memory.curator import Curator
-from course_lib.memory.errors import StorageError
 from course_lib.memory.files import Memory, MemoryProvider
 from course_lib.memory.recall import Recall, Recalling
-from course_lib.memory.skills import Skill, Skills
+from course_lib.memory.skills import Curator, Skill, Skills
+from course_lib.memory.storage import StorageError
 
 __all__ = [
     "Archive",

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from course_lib.engine.guards import checked_summary
-from course_lib.memory import _search
-from course_lib.memory._database import create_or_check, encode, transaction
-from course_lib.memory._documents import check_storable
-from course_lib.memory.errors import StorageError
+from course_lib.memory import archive_search
+from course_lib.memory.archive_file import create_or_check, encode, transaction
+from course_lib.memory.storage import StorageError, check_storable
 from course_lib.messages.pairing import leading_instructions
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message, Summarizer
@@ -120,12 +119,14 @@ class Archive:
         """Messages of any session that contain every word of the query, newest first."""
         check_text(query=query)
         check_counts(limit=limit)
-        words = list(dict.fromkeys(_search.fold(query).split()))
-        if len(words) > _search.MAX_WORDS:
-            raise ValueError(f"a query takes up to {_search.MAX_WORDS} words, got {len(words):,}")
+        words = list(dict.fromkeys(archive_search.fold(query).split()))
+        if len(words) > archive_search.MAX_WORDS:
+            raise ValueError(
+                f"a query takes up to {archive_search.MAX_WORDS} words, got {len(words):,}"
+            )
         if not words:
             return []
-        condition, values = _search.containing(words)
+        condition, values = archive_search.containing(words)
         select = f"SELECT id, session, active, body {_FOUND} {condition}"
         with transaction(self.path) as database:
             rows = database.execute(
@@ -140,8 +141,8 @@ class Archive:
         weights: dict[str, float] = {}
         scores: dict[int, float] = defaultdict(float)
         with transaction(self.path) as database:
-            for word in _search.keywords(query):
-                condition, values = _search.containing([word])
+            for word in archive_search.keywords(query):
+                condition, values = archive_search.containing([word])
                 unseen = f"SELECT id {_FOUND} {condition} AND NOT (active AND session = ?)"
                 found = database.execute(unseen, [*values, self.session]).fetchall()
                 for (one,) in found:
@@ -150,7 +151,8 @@ class Archive:
             best = sorted(scores, key=lambda one: (scores[one], one), reverse=True)[:limit]
             messages = {one: self._message(database, one) for one in best}
         return "\n".join(
-            f"[{one}] {m['role']}: {_search.best_line(m, weights)}" for one, m in messages.items()
+            f"[{one}] {m['role']}: {archive_search.best_line(m, weights)}"
+            for one, m in messages.items()
         )
 
     def _add(self, messages: History, active: bool) -> list[int]:
@@ -165,7 +167,7 @@ class Archive:
                     "VALUES (?, ?, ?, 'message', ?, ?)",
                     (one, self.session, one, active, body),
                 )
-                text = _search.fold(_search.readable(message))
+                text = archive_search.fold(archive_search.readable(message))
                 database.execute("INSERT INTO search (rowid, text) VALUES (?, ?)", (one, text))
         return ids
 

@@ -5,8 +5,7 @@ import unicodedata
 from pathlib import Path
 from typing import Protocol
 
-from course_lib.memory._documents import check_storable, edit_document, read_document
-from course_lib.memory.errors import StorageError
+from course_lib.memory.storage import StorageError, check_storable, edit_document, read_document
 from course_lib.messages.validation import check_counts, check_text
 
 _FILES = {"memory": "MEMORY.md", "user": "USER.md"}

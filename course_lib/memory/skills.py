@@ -1,17 +1,17 @@
-"""Skills: procedures that cost one line of the prompt until they are needed."""
+"""Skills, which cost one line of the prompt until they are needed, and their curator."""
 
 import re
+import shutil
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from course_lib.memory._documents import MAX_BYTES, check_storable, locked, read_document
-from course_lib.memory.errors import StorageError
-from course_lib.messages.validation import check_text
+from course_lib.memory.storage import MAX_BYTES, StorageError, check_storable, locked, read_document
+from course_lib.messages.validation import check_counts, check_text
 from course_lib.text_files import write_atomically
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
@@ -127,3 +127,88 @@ def _parse(name: str, text: str, file: Path) -> Skill:
         raise StorageError(f"{file} needs a 'description:' of 1 to {_MAX_DESCRIPTION:,} characters")
     description = unicodedata.normalize("NFC", " ".join(description.split()))
     return Skill(name, description, re.sub(r"\A\s*\n", "", body).rstrip())
+
+
+class Curator:
+    """Keeps the index of skills short. It never deletes or rewrites a skill.
+
+    It moves the skill's whole folder to the archive, and `restore` moves it back.
+    """
+
+    def __init__(self, skills: Skills) -> None:
+        self.skills = skills
+        self._archive = skills.folder / ".archive"
+
+    def pin(self, name: str) -> None:
+        """Protect a skill from being archived or merged."""
+        write_atomically(self._existing(name) / ".pinned", "")
+
+    def unpin(self, name: str) -> None:
+        (self._existing(name) / ".pinned").unlink(missing_ok=True)
+
+    def archive(self, name: str) -> None:
+        with locked(self.skills.folder):
+            folder = self._unpinned(name)
+            (self._archive / name).mkdir(parents=True, exist_ok=True)
+            folder.rename(self._archive / name / str(max(self._versions(name), default=0) + 1))
+
+    def archived(self) -> list[str]:
+        return sorted(path.name for path in self._archive.glob("*") if self._versions(path.name))
+
+    def restore(self, name: str) -> None:
+        """Bring back the version that was archived last."""
+        folder = self.skills.path(name)
+        with locked(self.skills.folder):
+            if not (versions := self._versions(name)):
+                raise StorageError(f"there is no archived skill {name!r}")
+            if folder.exists():
+                raise StorageError(f"the skill {name!r} exists. Archive or rename it first.")
+            (self._archive / name / str(max(versions))).rename(folder)
+            write_atomically(folder / ".used", f"{self.skills.today()}\n")
+
+    def merge(self, names: Sequence[str], into: str, description: str) -> None:
+        """Make one new skill with a section for each of these, and then archive them."""
+        if isinstance(names, str) or len(set(names)) < 2:
+            raise ValueError(f"names must list two skills or more, got {names!r}")
+        folders = {name: self._unpinned(name) for name in names}
+        own = shutil.ignore_patterns("SKILL.md", ".used")
+        sections, with_files = [], []
+        for name, folder in folders.items():
+            sections.append(f"## {name}\n\n{self.skills.read(name).body}")
+            if any(path.name not in ("SKILL.md", ".used") for path in folder.iterdir()):
+                sections.append(f"The files that this section names are in {name}/.")
+                with_files.append(name)
+        # The new skill comes first, so that a crash leaves too much and never too little.
+        self.skills.create_skill(into, description, "\n\n".join(sections))
+        for name in with_files:
+            shutil.copytree(folders[name], self.skills.path(into) / name, True, own)
+        for name in folders:
+            self.archive(name)
+
+    def archive_idle(self, days: int = 90) -> list[str]:
+        """Archive, and name, the unpinned skills neither loaded nor edited in so many days."""
+        check_counts(days=days)
+        idle = [name for name in self.skills.names() if self._is_idle(name, days)]
+        for name in idle:
+            self.archive(name)
+        return idle
+
+    def _is_idle(self, name: str, days: int) -> bool:
+        folder = self.skills.path(name)
+        last = date.fromtimestamp((folder / "SKILL.md").stat().st_mtime)
+        with suppress(ValueError):  # Never loaded.
+            last = max(last, date.fromisoformat(read_document(folder / ".used").strip()))
+        return (self.skills.today() - last).days > days and not (folder / ".pinned").exists()
+
+    def _versions(self, name: str) -> list[int]:
+        return [int(p.name) for p in (self._archive / name).glob("*") if p.name.isdecimal()]
+
+    def _existing(self, name: str) -> Path:
+        if not (self.skills.path(name) / "SKILL.md").is_file():
+            raise StorageError(f"there is no skill {name!r}")
+        return self.skills.path(name)
+
+    def _unpinned(self, name: str) -> Path:
+        if (self._existing(name) / ".pinned").exists():
+            raise StorageError(f"the skill {name!r} is pinned. Unpin it first.")
+        return self.skills.path(name)

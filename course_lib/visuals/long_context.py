@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 
-from course_lib.teaching.experiments.intervals import Rate
+from course_lib.teaching.experiments.results import Rate
 from course_lib.visuals.figure import Chart, new_axes, new_figure
 from course_lib.visuals.palette import BLUE, GREY, INK
 

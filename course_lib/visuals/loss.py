@@ -7,7 +7,7 @@ from matplotlib.ticker import NullLocator
 
 from course_lib.accounting.frontier import Point
 from course_lib.accounting.replay import Replay
-from course_lib.teaching.experiments.intervals import Rate
+from course_lib.teaching.experiments.results import Rate
 from course_lib.visuals.figure import THOUSANDS, Chart, new_axes
 from course_lib.visuals.html import Html, table
 from course_lib.visuals.long_context import rate_chart

@@ -6,11 +6,9 @@ import pytest
 from course_lib import pairing_errors, text_of
 from course_lib.messages.read import as_transcript
 from course_lib.teaching.experiments import __main__ as command
-from course_lib.teaching.experiments.intervals import wilson
-from course_lib.teaching.experiments.operations import Shape, pairs
 from course_lib.teaching.experiments.recall import POSITIONS, haystack
-from course_lib.teaching.experiments.results import load_results, recall_rate, select
-from course_lib.teaching.experiments.small_model import MODEL, REVISION, SmallModel
+from course_lib.teaching.experiments.results import load_results, recall_rate, select, wilson
+from course_lib.teaching.experiments.small_model import MODEL, REVISION, Shape, SmallModel, pairs
 from course_lib.teaching.experiments.summaries import JOBS
 
 

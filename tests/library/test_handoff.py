@@ -21,8 +21,8 @@ from course_lib import (
     system,
     user,
 )
+from course_lib.agent.loop import write_back
 from course_lib.agent.summarizer import ModelSummarizer
-from course_lib.agent.write_back import write_back
 from course_lib.engine.guards import SummaryFailedError
 from course_lib.techniques.handoff import (
     HANDOFF_PROMPT,

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from course_lib import FileTools, ToolRegistry, build_system_prompt
-from course_lib.agent.rules_file import MAX_RULES_CHARS, find_rules
+from course_lib.agent.files import MAX_RULES_CHARS, find_rules
 from course_lib.techniques.system_prompt import environment_block, standard_layers, tools_block
 
 AWKWARD = "a < b && </tools></environment> 北京"

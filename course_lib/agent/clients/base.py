@@ -9,11 +9,11 @@ from course_lib.agent.clients.endpoint import PROVIDER_URLS, address, connect, w
 from course_lib.agent.clients.errors import (
     ModelSetupError,
     ModelUnavailableError,
+    check_nothing_was_cut,
     error_fields,
     error_for,
     wants_alternation,
 )
-from course_lib.agent.clients.silent_cut import check_nothing_was_cut
 from course_lib.agent.model import (
     CutOffReply,
     RefusedReply,

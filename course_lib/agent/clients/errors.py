@@ -1,13 +1,17 @@
-"""What a server's refusal means, whichever way it is worded."""
+"""What a server's error means, however it is worded, and noticing a prompt that it has cut."""
 
 import re
 from typing import Any
 
+from course_lib.messages.read import call_arguments, calls_of, text_of
+from course_lib.messages.types import History
+from course_lib.messages.usage import Usage
 from course_lib.messages.validation import (
     BrokenPairingError,
     ContextOverflowError,
     RequestRefusedError,
 )
+from course_lib.techniques.tokens import count_tokens
 
 
 class ModelSetupError(ValueError):
@@ -84,7 +88,7 @@ def error_for(status: int, fields: dict[str, Any], said: str, who: str, key: str
             return ContextOverflowError(text, *_counts(fields, said))
         if _PAIRING.search(said):
             return BrokenPairingError(text)
-    if status == 413:  # Too many bytes, for which the cure is the same as for too many tokens.
+    if status == 413:  # Too many bytes. A shorter history helps here too.
         return ContextOverflowError(text)
     if status in (400, 422):
         return RequestRefusedError(text)
@@ -108,3 +112,27 @@ def _counts(fields: dict[str, Any], said: str) -> tuple[int | None, int | None]:
         if found := re.search(pattern, re.sub(r"(?<=\d),(?=\d{3})", "", said)):
             counts = {name: int(value) for name, value in found.groupdict().items()} | counts
     return counts.get("tokens"), counts.get("limit")
+
+
+# A word, a number or up to four Chinese characters: each costs at least a token. The usual
+# estimate will not do here, since it can be several times too high for spaces or for Chinese.
+_PIECE = re.compile(r"[A-Za-z']*[A-Za-z]|\d+|[\u4e00-\u9fff]{1,4}")
+_SMALLEST_WINDOW = 2_048
+
+
+def check_nothing_was_cut(messages: History, usage: Usage) -> None:
+    """Raise if the server read clearly fewer tokens than the messages have words.
+
+    Ollama does not refuse a long prompt. It drops the oldest messages, and reports the size of what
+    was left. That size may be far below its window, so it does not tell us the limit.
+    """
+    texts = [*map(text_of, messages), *(call_arguments(c) for m in messages for c in calls_of(m))]
+    fewest = sum(len(_PIECE.findall(text)) for text in texts)
+    tokens, read = max(count_tokens(messages), fewest), usage.input_tokens
+    # A low count for a request that fits any window has some other cause.
+    if read < 0.9 * fewest and max(tokens, 2 * read) >= _SMALLEST_WINDOW:
+        raise ContextOverflowError(
+            f"the server read only {read:,} tokens of about {tokens:,}, so it must have dropped "
+            "the rest. Send less, or give the server a longer context.",
+            tokens,
+        )

@@ -3,10 +3,9 @@
 `results` reads what was recorded. Only making a `SmallModel` needs torch and transformers.
 """
 
-from course_lib.teaching.experiments.intervals import wilson
-from course_lib.teaching.experiments.operations import Shape, pairs
 from course_lib.teaching.experiments.recall import POSITIONS, haystack
-from course_lib.teaching.experiments.results import load_results, recall_rate, select
+from course_lib.teaching.experiments.results import load_results, recall_rate, select, wilson
+from course_lib.teaching.experiments.small_model import Shape, pairs
 from course_lib.teaching.experiments.summaries import JOBS
 
 __all__ = [

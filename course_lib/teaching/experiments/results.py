@@ -1,13 +1,46 @@
-"""The recorded measurements. This package, run as a program, makes them again."""
+"""The recorded measurements, and how far each rate can be trusted."""
 
 import json
 import platform
 from collections.abc import Iterable
 from importlib.metadata import version
+from math import sqrt
 from pathlib import Path
-from typing import Any
+from statistics import NormalDist
+from typing import Any, NamedTuple
 
-from course_lib.teaching.experiments.intervals import Rate, wilson
+from course_lib.messages.validation import check_counts
+from course_lib.text_files import read_text
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+class Rate(NamedTuple):
+    right: int
+    trials: int
+    low: float
+    high: float
+
+    @property
+    def share(self) -> float:
+        return self.right / self.trials
+
+    def __str__(self) -> str:
+        return f"{self.right} of {self.trials} ({self.low:.0%} to {self.high:.0%})"
+
+
+def wilson(right: int, trials: int) -> Rate:
+    """A rate with Wilson's 95% interval. The trials must be independent of each other."""
+    check_counts(right=right, trials=trials)
+    if trials == 0 or right > trials:
+        raise ValueError(f"a rate needs a trial, and at most all right; got {right} of {trials}")
+    centre = (right + _Z**2 / 2) / (trials + _Z**2)
+    reach = _Z * sqrt(right * (trials - right) / trials + _Z**2 / 4) / (trials + _Z**2)
+    # The ends are exact, although rounding would move them a little.
+    low = centre - reach if right else 0.0
+    high = centre + reach if right < trials else 1.0
+    return Rate(right, trials, low, high)
+
 
 DATA = Path(__file__).parent / "data"
 Row = dict[str, Any]
@@ -17,7 +50,7 @@ def load_results(name: str, folder: Path | str = DATA) -> list[Row]:
     """The rows of one file: data/README.md lists them."""
     path = Path(folder, f"{name}.jsonl")
     rows = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
             rows += [json.loads(line)] if line.strip() else []
         except ValueError as error:

@@ -1,11 +1,12 @@
-"""SmolLM2 on the CPU, opened up far enough to time it and to watch its attention."""
+"""SmolLM2 on the CPU: its replies, its speed, its attention and the arithmetic that it does."""
 
 import inspect
 import os
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from course_lib.messages.types import History
+from course_lib.messages.validation import check_counts
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
@@ -122,3 +123,29 @@ class SmallModel:
         output = self._network(self._torch.tensor([tokens]), logits_to_keep=1, **cache)
         self._cached = known + tokens
         return int(output.logits[0, -1].argmax())
+
+
+class Shape(NamedTuple):
+    """A model of the Llama family. The defaults are SmolLM2-135M's, from its config.json."""
+
+    layers: int = 30
+    width: int = 576
+    key_width: int = 192
+    inner_width: int = 1_536
+
+    @property
+    def per_token(self) -> int:
+        """A multiplication and an addition for each weight in the layers' matrices."""
+        matrices = 2 * self.width + 2 * self.key_width + 3 * self.inner_width
+        return 2 * self.layers * self.width * matrices
+
+    @property
+    def per_pair(self) -> int:
+        """Comparing a query with a key, then adding in that token's value, in every layer."""
+        return 4 * self.layers * self.width
+
+
+def pairs(tokens: int) -> int:
+    """Each token looks at itself and at every token before it."""
+    check_counts(tokens=tokens)
+    return tokens * (tokens + 1) // 2

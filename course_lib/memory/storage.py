@@ -1,4 +1,4 @@
-"""Text files that both an agent and a person edit."""
+"""Text files that both an agent and a person edit, and the error of all stored data."""
 
 import codecs
 import re
@@ -8,8 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from course_lib.memory.errors import StorageError
 from course_lib.text_files import UNICODE, encoding_of, write_atomically
+
+
+class StorageError(ValueError):
+    """A file cannot be read or changed as asked. The text says which and why. Nothing was lost."""
+
 
 MAX_BYTES = 1_000_000
 LOCK_SECONDS = 30
@@ -33,13 +37,13 @@ def edit_document(path: Path, change: Callable[[str], str]) -> None:
             if encoding == "utf-8-sig" and not before.startswith(codecs.BOM_UTF8):
                 encoding = "utf-8"
             data = new.replace("\n", "\r\n" if "\r\n" in raw else "\n").encode(encoding)
-            if _swap(path.resolve(), before, data):  # Resolved, so that a link stays a link.
+            if _replace_if_unchanged(path.resolve(), before, data):  # A link stays a link.
                 return
     raise StorageError(f"{path} keeps changing, so it was left alone. Try again.")
 
 
-def _swap(path: Path, expected: bytes, data: bytes) -> bool:
-    """An editor knows nothing of our lock, so look for its save at the last moment."""
+def _replace_if_unchanged(path: Path, expected: bytes, data: bytes) -> bool:
+    """Replace the file, unless it has changed. An editor does not take our lock, so check last."""
     ready = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         write_atomically(ready, data)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from course_lib.memory.errors import StorageError
+from course_lib.memory.storage import StorageError
 from course_lib.messages.types import Message
 from course_lib.messages.validation import MessageError
 
@@ -41,7 +41,7 @@ def create_or_check(path: Path) -> None:
     with _explained(path), closing(_connect(path, "rwc")) as database:
         if database.execute("PRAGMA page_count").fetchone() == (0,):
             database.execute("BEGIN IMMEDIATE")
-            if not database.execute("SELECT 1 FROM sqlite_master").fetchall():  # Nobody beat us.
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchall():  # Still empty.
                 for statement in _SCHEMA:
                     database.execute(statement)
             database.execute("COMMIT")
