@@ -1,17 +1,13 @@
-"""What replayed policies send and what they pay (chapter 07)."""
+"""What replayed policies send and what they pay (chapters 04 to 08)."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from statistics import fmean
 
+from course_lib.accounting.frontier import pool
+from course_lib.accounting.ledger import Prices
 from course_lib.accounting.replay import Replay
-from course_lib.visuals.figure import (
-    Chart,
-    label_ends,
-    line_chart,
-    new_axes,
-    new_figure,
-    style_axes,
-)
+from course_lib.messages.usage import Usage
+from course_lib.visuals.figure import Chart, line_chart, new_figure, style_axes
 from course_lib.visuals.html import Html, table
 from course_lib.visuals.palette import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION
 
@@ -41,19 +37,56 @@ def replay_table(runs: Mapping[str, Replay]) -> Html:
     return table(rows)
 
 
-def bill_chart(runs: Mapping[str, Replay], title: str) -> Chart:
-    """The running total of each bill."""
-    totals = {name: [cost / 1e6 for cost in accumulate(run.costs)] for name, run in runs.items()}
-    ends = ", ".join(f"{name} at {total[-1]:.1f} million" for name, total in totals.items())
-    return line_chart(
-        totals,
-        title=title,
-        alt=f"Cumulative cost against the number of requests. The lines end: {ends}.",
-        xlabel="Request",
-        ylabel="Cost so far (millions of input tokens' worth)",
+def runs_table(policies: Mapping[str, Sequence[Replay]]) -> Html:
+    """A row for each policy, from its replays of the same runs. The first row's cost is 1."""
+    baseline = [run.cost for run in next(iter(policies.values()))]
+    rows = []
+    for name, runs in policies.items():
+        point = pool(name, 0, runs, baseline)
+        rows.append(
+            {
+                "policy": name,
+                "average view (tokens)": round(fmean(run.mean_view for run in runs)),
+                "cost": point.cost,
+                "calls left short": f"{point.short_share:.1%}",
+            }
+        )
+    return table(rows)
+
+
+def price_chart(policies: Mapping[str, Sequence[Replay]], read: float, write: float) -> Chart:
+    """Each policy's cost as a multiple of the first's, for every price of a read from the cache.
+
+    A dot marks the price `read`. The requests are the same at every price, so nothing is replayed.
+    """
+    totals = {name: [_total_usage(run) for run in runs] for name, runs in policies.items()}
+    first, second = list(policies)[:2]
+
+    def cost(name: str, read: float) -> float:
+        prices = Prices(input=write, output=0, cache_read=read, cache_write=write)
+        pairs = zip(totals[name], totals[first], strict=True)
+        return fmean(prices.cost(usage) / prices.cost(baseline) for usage, baseline in pairs)
+
+    reads = [step / 100 for step in range(2, 101)]
+    costs = "; ".join(f"{name} {cost(name, read):.2f}" for name in policies)
+    chart = line_chart(
+        {name: [cost(name, price) for price in reads] for name in policies},
+        x=reads,
+        title=f"At {read:g} a read and {write:g} a write, {second} costs "
+        f"{cost(second, read):.2f} times as much as {first}",
+        alt=f"Cost against the price of a read. At {read:g} a read and {write:g} a write: {costs}.",
+        xlabel="Price of a token read from the cache (token units)",
+        ylabel=f"Cost ({first} = 1)",
         colours=POLICY_COLOURS,
         simulated=True,
     )
+    for name, colour in zip(policies, POLICY_COLOURS, strict=False):
+        chart.figure.axes[0].plot(read, cost(name, read), "o", color=colour, markersize=8)
+    return chart
+
+
+def _total_usage(run: Replay) -> Usage:
+    return Usage(*map(sum, zip(*run.usages, strict=True)))
 
 
 def cache_chart(runs: Mapping[str, Replay], title: str) -> Chart:
@@ -72,16 +105,3 @@ def cache_chart(runs: Mapping[str, Replay], title: str) -> Chart:
     figure.legend(*entries, loc="outside lower left", ncols=2, frameon=False)
     shares = "; ".join(f"{name}, {run.cached_share:.0%}" for name, run in runs.items())
     return Chart(figure, f"Each request's size, and the part read from the cache: {shares}.")
-
-
-def error_chart(errors: Mapping[str, Sequence[int]], title: str) -> Chart:
-    """How far each way of sizing a request was from the provider's count, round by round."""
-    figure, axes = new_axes(title, "Round", "Predicted less reported (tokens)", simulated=True)
-    axes.hlines(0, 0, max(map(len, errors.values())) - 1, color=GREY, linewidth=1)
-    ends = []
-    for (name, values), colour in zip(errors.items(), (GREEN, VERMILION, BLUE), strict=False):
-        axes.plot(values, color=colour, linewidth=2.2)
-        ends.append((name, len(values) - 1, values[-1], colour))
-    label_ends(axes, ends)
-    ranges = "; ".join(f"{name}, {min(e):,} to {max(e):,}" for name, e in errors.items())
-    return Chart(figure, f"The error in tokens of each method, by round: {ranges}.")

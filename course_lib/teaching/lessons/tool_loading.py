@@ -26,6 +26,12 @@ def with_tools(tools: Sequence[ToolSchema], messages: History) -> History:
     return [system(json.dumps(list(tools), ensure_ascii=False)), *messages]
 
 
+def first_replies(run: History, count: int) -> History:
+    """The start of `run`, which ends just before the reply after the first `count`."""
+    replies = [index for index, message in enumerate(run) if message["role"] == "assistant"]
+    return run[: replies[count]] if count < len(replies) else run
+
+
 def replay_with_searches(
     run: History, finds: Sequence[Sequence[ToolSchema]], every: int, *, into: str
 ) -> Replay:
