@@ -38,6 +38,8 @@ class Chart:
         width, height = self.figure.get_size_inches()
         # The line is outside the figure's own area, so it cannot cover a label or a legend.
         self._area = Bbox([[0, -0.18 * len(lines)], [width, height]])
+        for legend in self.figure.legends:  # Otherwise it would follow the picture's lower edge.
+            legend.set_bbox_to_anchor((0, 0, 1, 1), self.figure.transFigure)
         if lines:
             self.figure.text(0.01, 0, "\n".join(lines), va="top", fontsize=8.5, color=GREY)
 

@@ -1,6 +1,20 @@
 from functools import partial
+from io import BytesIO
 
-from course_lib import call, compact_history, reading_task, result, trim_history, user
+from matplotlib.image import imread
+
+from course_lib import (
+    Prices,
+    call,
+    compact_history,
+    reading_task,
+    replay,
+    result,
+    trim_history,
+    user,
+)
+from course_lib.visuals.bills import cache_chart, price_chart, runs_table
+from course_lib.visuals.credit import Credit, set_credit_source
 from course_lib.visuals.prefix import prefix_chart
 from course_lib.visuals.sliding_window import cut_map, refusal_map, view_map
 
@@ -55,3 +69,25 @@ def test_the_view_map_names_only_the_kinds_that_it_draws():
 def test_the_prefix_chart_splits_each_bar_at_the_change():
     (axes,) = prefix_chart({"memory": 300}, 1_000, title="t", alt="a").figure.axes
     assert [(bar.get_x(), bar.get_width()) for bar in axes.patches] == [(0, 300), (300, 700)]
+
+
+def test_the_credit_line_is_drawn_below_a_chart_and_moves_nothing():
+    runs = {"whole": replay(reading_task([50] * 3).run().record)}
+    plain = imread(BytesIO(cache_chart(runs, "Title").png))
+    set_credit_source(lambda: Credit(("trim_history",)))
+    credited = imread(BytesIO(cache_chart(runs, "Title").png))
+    assert credited[len(plain) :].min() < 0.6
+    assert (abs(credited[: len(plain)] - plain) > 0.5).mean() < 0.001
+
+
+def test_the_price_chart_and_the_table_agree_with_a_replay_at_those_prices():
+    records = [reading_task([size] * 9).run().record for size in (2_000, 4_000)]
+    policies = {"whole": list, "sliding": partial(trim_history, max_messages=8)}
+
+    def replays(**prices):
+        return {n: [replay(r, p, **prices) for r in records] for n, p in policies.items()}
+
+    repriced = replays(prices=Prices(input=2, cache_read=0.3, cache_write=2))
+    ratio = sum(a.cost / b.cost for b, a in zip(*repriced.values(), strict=True)) / 2
+    assert f"sliding {ratio:.2f}" in price_chart(replays(), read=0.3, write=2).alt
+    assert runs_table(repriced).text.splitlines()[-1].split()[2] == f"{ratio:.2f}"
