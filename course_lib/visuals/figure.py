@@ -9,10 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from matplotlib.transforms import Bbox
 
 from course_lib.visuals.credit import current_credit
 from course_lib.visuals.html import image_tag
@@ -34,21 +36,16 @@ class Chart:
 
     def __post_init__(self) -> None:
         self.credit = str(current_credit() or "")
-        lines = textwrap.wrap(self.credit, 120)
-        width, height = self.figure.get_size_inches()
-        # The line is outside the figure's own area, so it cannot cover a label or a legend.
-        self._area = Bbox([[0, -0.18 * len(lines)], [width, height]])
-        for legend in self.figure.legends:  # Otherwise it would follow the picture's lower edge.
-            legend.set_bbox_to_anchor((0, 0, 1, 1), self.figure.transFigure)
-        if lines:
-            self.figure.text(0.01, 0, "\n".join(lines), va="top", fontsize=8.5, color=GREY)
 
     @cached_property
     def png(self) -> bytes:
+        # The line is drawn by itself, so that it cannot cover or move any part of the figure.
+        parts = [self.figure]
+        if self.credit:
+            parts.append(_caption(self.credit, self.figure.get_figwidth()))
         buffer = io.BytesIO()
-        self.figure.savefig(
-            buffer, format="png", dpi=DPI, bbox_inches=self._area, metadata={"Software": None}
-        )
+        pixels = np.vstack([_pixels(part) for part in parts])
+        imsave(buffer, pixels, format="png", dpi=DPI, metadata={"Software": None})
         return buffer.getvalue()
 
     @property
@@ -57,7 +54,7 @@ class Chart:
         return round(self.figure.get_figwidth() * 96)
 
     def save(self, path: Path | str) -> None:
-        self.figure.savefig(path, dpi=DPI, bbox_inches=self._area)
+        self.figure.savefig(path, dpi=DPI)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
         return self.png, {"alt": self.alt, "width": self.width}
@@ -69,6 +66,19 @@ class Chart:
 
     def __repr__(self) -> str:
         return f"[Chart: {self.alt}]"
+
+
+def _caption(text: str, width: float) -> Figure:
+    lines = textwrap.wrap(text, 120)
+    figure = Figure(figsize=(width, 0.05 + 0.15 * len(lines)), facecolor="white")
+    figure.text(0.01, 0.5, "\n".join(lines), va="center", fontsize=8.5, color=GREY)
+    return figure
+
+
+def _pixels(figure: Figure) -> np.ndarray:
+    figure.set_dpi(DPI)
+    buffer, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    return np.frombuffer(buffer, np.uint8).reshape(height, width, 4)
 
 
 def new_figure(title: str, *, simulated: bool = False, height: float = 4.0) -> Figure:
@@ -140,7 +150,7 @@ def line_chart(
     axes.margins(x=0.01)  # So that the axis ends before the labels begin.
     axes.set_ylim(0, axes.get_ylim()[1] * 1.04)
     axes.xaxis.set_major_formatter(THOUSANDS)
-    if x is None:
+    if x is None or all(isinstance(value, int) for value in x):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     label_ends(axes, ends)
     return Chart(figure, alt)

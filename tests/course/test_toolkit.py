@@ -123,7 +123,7 @@ def test_a_faulty_answer_is_reported_and_the_librarys_takes_over(bug, problem, l
 
 def test_a_figure_says_whose_code_is_in_use_each_time_that_it_is_drawn(load):
     def credit():
-        return line_chart({"a": [1, 2]}, title="Title", alt="Alt").figure.texts[-1].get_text()
+        return line_chart({"a": [1, 2]}, title="Title", alt="Alt").credit
 
     load()
     assert credit() == "Code in use: the library's." and "Code" not in strip(HISTORY).text

@@ -77,7 +77,7 @@ def test_the_credit_line_is_drawn_below_a_chart_and_moves_nothing():
     set_credit_source(lambda: Credit(("trim_history",)))
     credited = imread(BytesIO(cache_chart(runs, "Title").png))
     assert credited[len(plain) :].min() < 0.6
-    assert (abs(credited[: len(plain)] - plain) > 0.5).mean() < 0.001
+    assert (credited[: len(plain)] == plain).all()
 
 
 def test_the_price_chart_and_the_table_agree_with_a_replay_at_those_prices():
