@@ -7,7 +7,7 @@ SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 COMPILE := $(BIN)/python -m compileall -q course_lib autograder course_cli
 PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: lab test slow-test lowest-test browser-test lint build book setup
+.PHONY: lab test slow-test lowest-test browser-test lint build book serve-book setup
 
 lab: setup
 	$(BIN)/course lab $(ARGS)
@@ -29,8 +29,8 @@ lowest-test: | $(UV)
 	.venv-lowest/bin/pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 # Needs Chromium on the path, or named by CHROMIUM.
-browser-test: setup
-	$(SYNC) --group browser --extra book
+browser-test: book
+	$(SYNC) --group browser
 	$(BIN)/pytest tests/browser $(ARGS)
 
 lint: setup
@@ -42,12 +42,23 @@ lint: setup
 build: setup
 	$(BIN)/course build $(ARGS)
 
-book: setup
+book: try/node_modules/.installed setup
 	$(SYNC) --extra book
 	rm -rf _book
 	$(BIN)/python docs/book/gather.py _book/source
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/book _book/source _book/html
-	@echo "Open _book/html/index.html"
+	$(BIN)/python try/build.py _book/html/try
+	@echo "The book is in _book/html. To read it in a browser: make serve-book"
+
+# The page in try/ works only on a web server.
+serve-book: book
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory _book/html $(ARGS)
+
+try/node_modules/.installed: try/package.json try/package-lock.json
+	@command -v node >/dev/null && command -v npm >/dev/null || \
+		{ echo "The book needs Node.js 18 or later, with npm. Install them and try again."; exit 1; }
+	cd try && npm ci --no-audit --no-fund
+	touch $@
 
 setup: .venv/.synced
 

@@ -16,6 +16,7 @@ NOTEBOOK_METADATA = {
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
 WIDGET = "application/vnd.jupyter.widget-view+json"  # The type of a live widget's output.
+FROM_BROWSER = "course_from_browser"  # In the metadata of a notebook that try/ has made.
 EDITION_FILE = "edition.json"
 
 

@@ -8,7 +8,8 @@ import typer
 
 def update(
     releases: Annotated[
-        list[Path] | None, typer.Argument(help="Exercises that your instructor has sent you.")
+        list[Path] | None,
+        typer.Argument(help="Exercises from your instructor, or from the book's try/ page."),
     ] = None,
 ) -> None:
     """Move your work into the newest version of each notebook. Old copies are kept in earlier/."""

@@ -13,6 +13,7 @@ from autograder.authoring.sample_class import notebook_with
 from autograder.exercise import find_exercise
 
 ROOT = Path(__file__).resolve().parents[1]
+BOOK = ROOT / "_book" / "html"
 TRIM = find_exercise("03_trim_history")
 SOLUTION = solution_source(TRIM)
 ONE_STEP_BACK = next(a.code for a in known_answers(TRIM) if a.name == "one step back")

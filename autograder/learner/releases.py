@@ -14,9 +14,9 @@ from autograder.gradebook.course import load_settings
 from autograder.grading.intake.files import UnreadableError, read_bytes
 from autograder.grading.intake.submission import exercise_named, files_in
 from autograder.grading.intake.versions import name_of, text_of
-from autograder.layout import OWN_CHECKS, VISIBLE
+from autograder.layout import FROM_BROWSER, OWN_CHECKS, VISIBLE
 from autograder.learner.copies import parse_notebook
-from autograder.learner.updates import Change, Outcome, update_files, update_notebook
+from autograder.learner.updates import Change, Outcome, take_answer, update_files, update_notebook
 
 
 def take_releases(workspace: Path) -> tuple[list[Change], set[str]]:
@@ -77,7 +77,9 @@ def take_release(workspace: Path, release: Path) -> Iterator[Change]:
     ):
         raise UsageError(f"{path} is not the notebook of {assignment}.")
     name = f"{folder}/{assignment}.ipynb"
-    if change := update_notebook(workspace, name, notebook, from_class=True, carry=True):
+    if notebook["metadata"].get(FROM_BROWSER):  # The learner's own work, and no release.
+        yield take_answer(workspace, name, notebook)
+    elif change := update_notebook(workspace, name, notebook, from_class=True, carry=True):
         yield change
     yield from update_files(workspace, files)
 

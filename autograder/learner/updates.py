@@ -8,13 +8,17 @@ from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from autograder.exercise import UsageError
 from autograder.grading.intake.versions import (
     Json,
     digest,
     digests,
+    name_of,
     stamp_of,
     stock_versions,
+    text_of,
 )
+from autograder.layout import ANSWER
 from autograder.learner.copies import (
     WAS_RUN,
     carry_over,
@@ -35,6 +39,8 @@ class Outcome(Enum):
     REPLACED = "is up to date now. You had not edited it."
     CARRIED = "has changed, and your work is now in the new version. Your old copy is {detail}."
     SET_ASIDE = "is up to date now. The copy that you had edited is {detail}."
+    ANSWERED = "now has your answer from the browser."
+    ANSWER_REPLACED = "now has your answer from the browser. Your old copy is {detail}."
     WAITING = (
         "has a newer version. You have edited yours, so it was left alone. To move your work "
         "into the new version, close the notebook and run `course update`."
@@ -85,6 +91,28 @@ def update_notebook(
     kept = _keep(workspace, path)
     write_atomically(path, notebook_bytes(carry_over(old, new, handed_out, known)))
     return Change(name, Outcome.CARRIED, kept)
+
+
+def take_answer(workspace: Path, name: str, download: Json) -> Change:
+    """Move the answer in a notebook from the book's try/ page into the workspace's own copy."""
+    path = workspace / name
+    mine = parse_notebook(path.read_bytes()) if path.exists() else download
+    if mine is None:
+        return Change(name, Outcome.UNREADABLE)
+    old, new = (_answer_cell(notebook) for notebook in (mine, download))
+    if old is None or new is None:
+        raise UsageError(f"The answer's cell is missing from {'the download' if old else name}.")
+    handed_out = stamp["cells"] if (stamp := stamp_of(mine)) else []
+    change = Change(name, Outcome.ANSWERED)
+    if text_of(old) != text_of(new) and is_learners(old, handed_out):
+        change = Change(name, Outcome.ANSWER_REPLACED, _keep(workspace, path))
+    old.update(source=new["source"], outputs=[], execution_count=None, cell_type="code")
+    write_atomically(path, notebook_bytes(mine))
+    return change
+
+
+def _answer_cell(notebook: Json) -> Json | None:
+    return next((cell for cell in notebook["cells"] if name_of(cell) == ANSWER), None)
 
 
 def _likely_original(old: Json, name: str, latest: list[str]) -> list[str]:

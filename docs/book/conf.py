@@ -51,12 +51,16 @@ def add_contents(_app: Any, name: str, source: list[str]) -> None:
 
 
 def adapt_links(_app: Any, _name: str, source: list[str]) -> None:
-    """JupyterLab calls a heading `#Left-short`, and MyST calls it `#left-short`."""
+    """JupyterLab calls a heading `#Left-short`, and MyST calls it `#left-short`.
+
+    A link to try/ becomes plain HTML, because Sphinx does not build that page.
+    """
 
     def slug(link: re.Match[str]) -> str:
         return link[1] + re.sub(r"[^\w-]", "", unquote(link[2]).lower())
 
     source[0] = re.sub(r"(\]\([\w./-]*#)([^)\s]+)", slug, source[0])
+    source[0] = re.sub(r"\[([^]]+)]\(([./]*try/index\.html)\)", r"<a href='\2'>\1</a>", source[0])
 
 
 def prepare_source_page(_app: Any, name: str, source: list[str]) -> None:

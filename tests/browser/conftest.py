@@ -1,17 +1,21 @@
-"""Real JupyterLab, started by `course lab` on loopback, in headless Chromium."""
+"""Real JupyterLab, started by `course lab`, and the built book: on loopback, in Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import script
+from tests.support import BOOK, script
 
 expect.set_options(timeout=90_000)
 # Without these, Chromium and JupyterLab each try to reach their makers.
@@ -60,3 +64,35 @@ def open_lab(browser, tmp_path):
             return page
 
         yield start
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_): ...
+
+
+@pytest.fixture(scope="session")
+def book():
+    """The address of what `make book` built. It is served from a sub-path, as on GitHub Pages."""
+    if not (BOOK / "try" / "index.html").is_file():
+        pytest.fail("Run `make book` first.")
+    handler = partial(QuietHandler, directory=BOOK.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{BOOK.name}"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, book):
+    """A new profile. The test fails if a script does, or if another host is asked for anything."""
+    problems = []
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.route(re.compile(f"^(?!{re.escape(book)}/)http"), refuse)
+        context.on("weberror", lambda event: problems.append(event.error))
+        yield context.new_page()
+    assert problems == []

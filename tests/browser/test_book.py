@@ -1,14 +1,23 @@
-"""One chapter, built with the book's settings."""
+"""The book, as `make book` built it."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import ROOT, run, write
+from tests.support import BOOK
 
 CHAPTER = "notebooks/03_sliding_window"
+PAGES = [
+    path.relative_to(BOOK).as_posix()
+    for path in sorted(BOOK.rglob("*.html"))
+    if "_static" not in path.parts
+]
+# The first words of each table that is wider than the room which it has.
+CUT_TABLES = """
+[...document.querySelectorAll('article table')]
+    .filter(table => table.parentElement.scrollWidth > table.parentElement.clientWidth + 1)
+    .map(table => `${table.offsetWidth} px: ${table.innerText.slice(0, 40)}`)"""
 # The least distance between the texts of two cells that are side by side, in pixels.
 NARROWEST_GAP = """
 Math.min(...[...document.querySelectorAll('.cell_output thead + tbody td + td')].map(cell => {
@@ -19,23 +28,6 @@ Math.min(...[...document.querySelectorAll('.cell_output thead + tbody td + td')]
     });
     return right.left - left.right;
 }))"""
-
-
-@pytest.fixture(scope="module")
-def book(tmp_path_factory):
-    source, html = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("html")
-    write(source / "index.md", "# The book")
-    (source / "notebooks").mkdir()
-    shutil.copy(ROOT / f"{CHAPTER}.ipynb", source / "notebooks")
-    run("sphinx-build", "--quiet", "--conf-dir", ROOT / "docs" / "book", source, html)
-    return html.as_uri()
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_page() as page:
-        page.route(re.compile("^http"), lambda route: route.abort())
-        yield page
 
 
 def test_tables_have_gaps_charts_have_alt_text_and_answers_are_folded(book, page):
@@ -52,4 +44,48 @@ def test_tables_have_gaps_charts_have_alt_text_and_answers_are_folded(book, page
 @pytest.mark.parametrize("query", ["03", "orphan", "03 orphans"])
 def test_search_finds_a_chapter_by_its_number_or_its_words(query, book, page):
     page.goto(f"{book}/search.html?q={query}")
-    expect(page.locator("ul.search a").first).to_contain_text("The sliding window")
+    expect(page.locator("ul.search a", has_text="03 · The sliding window").first).to_be_visible()
+
+
+def test_a_search_excerpt_holds_no_menu_text(book, page):
+    page.goto(f"{book}/search.html?q=sliding")
+    expect(page.locator("p.search-summary")).to_contain_text("finished")
+    expect(page.locator("ul.search p.context").nth(5)).to_be_visible()
+    excerpts = " ".join(page.locator("ul.search p.context").all_inner_texts())
+    assert not re.search(r"System Settings|Contents\s", excerpts)
+
+
+def test_every_page_fits_a_laptop_and_a_phone(book, page):
+    """On a phone a wide table may scroll by itself. On a laptop all of it must show."""
+    faults = []
+    for name in PAGES:
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(f"{book}/{name}")
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        faults += [(name, "table", text) for text in page.evaluate(CUT_TABLES)]
+        for width in (1280, 360):
+            page.set_viewport_size({"width": width, "height": 800})
+            if (found := page.evaluate("document.documentElement.scrollWidth")) > width:
+                faults.append((name, width, found))
+    assert len(PAGES) > 50 and faults == []
+
+
+def test_the_phones_contents_drawer_closes_after_a_choice(book, page):
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.goto(f"{book}/{CHAPTER}.html")
+    page.locator(".secondary-toggle").click()
+    page.locator("dialog[open]").get_by_role("link", name="Questions").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Questions")).to_be_in_viewport()
+
+
+def test_a_widget_has_its_picture(book, page):
+    page.goto(f"{book}/{CHAPTER}.html")
+    output = page.locator(".cell_output", has_text="to get the controls")
+    expect(output.locator("img, table").first).to_be_visible()
+
+
+def test_a_link_to_the_library_opens_the_file_as_a_page(book, page):
+    page.goto(f"{book}/{CHAPTER}.html")
+    page.locator("article a[href*='techniques/window']").first.click()
+    expect(page.locator("article pre")).to_contain_text("def trim_history(")
