@@ -91,7 +91,7 @@ def build(folder: Path) -> None:
         "bytes": sum(path.stat().st_size for path in fetched),
     }
     (folder / "course.json").write_text(json.dumps(course), encoding="utf-8")
-    esbuild = [HERE / "node_modules" / ".bin" / "esbuild", HERE / "page.js", "--log-level=warning"]
+    esbuild = [f"{HERE}/node_modules/.bin/esbuild", f"{HERE}/page.js", "--log-level=warning"]
     options = ["--bundle", "--minify", "--format=esm", "--alias:course.json=./course.json"]
     subprocess.run([*esbuild, *options, "--outfile=page.js"], cwd=folder, check=True)
     (folder / "course.json").unlink()

@@ -7,7 +7,7 @@ from autograder.layout import content_root
 
 # For instructors and authors. Some of these show solutions.
 _FOR_STAFF = re.compile(
-    r"(architecture|ci|classroom|instructor|own-material|platforms|reports|writing-.*)\.md"
+    r"(architecture|browser|ci|classroom|instructor|own-material|platforms|reports|writing-.*)\.md"
 )
 _LINKED_FOLDERS = ("notebooks/", "exercises/", "course_lib/")  # See source_pages.py for the last.
 _LINK = re.compile(r"!?\[([^\]\n]*)\]\((?!\w+:|#)([^)#\s]+)[^)\s]*\)")
