@@ -10,12 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from course_lib import assistant, result, system, tool_call, user
+from course_lib import assistant, result, system, to_anthropic, tool_call, user
 
 Entries = Iterator[dict[str, Any]]
 CHANCE = random.Random(0)
@@ -66,6 +67,32 @@ def requests() -> Entries:
         history += [assistant(None, tool_call(f"c{n}", path=f"{n}.py")), result(f"c{n}", code(9))]
 
 
+def exchanges() -> Entries:
+    """The same in Anthropic's format, with each response's usage."""
+    for n, request in enumerate(requests()):
+        prompt, messages = to_anthropic(request["messages"])
+        body = {"model": "claude-sonnet-4-5", "system": prompt, "messages": messages}
+        yield {"request": body, "response": {"usage": {"input_tokens": 2_000 + 150 * n}}}
+
+
+def codex() -> Entries:
+    total: Counter[str] = Counter()
+    for n in count(1):
+        size = 20_000 + n % 100 * 300
+        last = {"input_tokens": size, "cached_input_tokens": size - 300, "output_tokens": 90}
+        total.update(last)
+        call = {"type": "function_call", "call_id": f"c{n}", "name": "shell", "arguments": "{}"}
+        output = {"type": "function_call_output", "call_id": f"c{n}", "output": code(20)}
+        info = {"last_token_usage": last, "total_token_usage": total}
+        for kind, payload in (
+            ("turn_context", {"model": "gpt-5"}),
+            ("response_item", call),
+            ("response_item", output),
+            ("event_msg", {"type": "token_count", "info": info}),
+        ):
+            yield {"type": kind, "timestamp": 1.76e9 + 9 * n, "payload": payload}
+
+
 def short_runs() -> Entries:
     for n in count():
         steps = [
@@ -81,15 +108,16 @@ LOGS: dict[str, Callable[[], Entries]] = {
     "Claude Code, short results": lambda: claude_code(code, 10),
     "one request a line": requests,
     "many short runs": short_runs,
+    "one Anthropic exchange a line": exchanges,
+    "Codex": codex,
 }
 
 
 def write(path: Path, entries: Entries, size: float) -> None:
-    """Stops before a reply's line would be left without its result."""
     with path.open("wb") as file:
         for entry in entries:
             line = json.dumps(entry, ensure_ascii=False).encode() + b"\n"
-            if file.tell() + len(line) > size - 20_000 and "tool_use_id" not in str(entry):
+            if file.tell() + len(line) > size:
                 return
             file.write(line)
 

@@ -45,7 +45,8 @@ def json_values(path: Path) -> Iterator[tuple[int, Any, dict[int, int]]]:
             raise TranscriptError(f"line {line}: {_TOO_DEEP}") from None
         except ValueError:
             raise TranscriptError(f"line {line}: a number has too many digits") from None
-        if _too_deep(value):
+        brackets = text.count("{", start, end) + text.count("[", start, end)
+        if brackets > MAX_DEPTH and _too_deep(value):
             raise TranscriptError(f"line {line}: {_TOO_DEEP}")
         yield line, value, _object_lines(value, text[start:end], line)
 

@@ -12,6 +12,7 @@ from course_lib.formats.transcript import Transcript
 Json = dict[str, Any]
 Entry = tuple[int, Json]  # A JSON object, and the line on which it starts.
 MAX_COUNT = 10**15
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _YEAR_3000 = 32_503_680_000
 
 
@@ -84,7 +85,7 @@ def as_text(value: object) -> str:
     """Structured output reaches a model as JSON."""
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return _ENCODER.encode(value)
 
 
 def first(fields: Json, *names: str) -> Any:

@@ -40,4 +40,5 @@ def by_source(history: History, sizes: list[int]) -> Counter[str]:
 
 
 def reasoning_tokens(history: History) -> int:
-    return sum(estimate_tokens(thinking_of(message)) for message in history)
+    replies = (message for message in history if message["role"] == "assistant")
+    return sum(map(estimate_tokens, filter(None, map(thinking_of, replies))))
