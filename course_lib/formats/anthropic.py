@@ -20,7 +20,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from course_lib.messages.read import call_arguments, call_name, calls_of, is_thinking
+from course_lib.messages.read import call_arguments, call_name, calls_of, copy_of, is_thinking
 from course_lib.messages.types import INSTRUCTION_ROLES, History, Message, ToolCall
 from course_lib.messages.validation import MessageError, check_messages
 
@@ -45,7 +45,7 @@ def from_anthropic(messages: list[Message], system: str | list[Block] | None = N
         if fault := fault_in(message):
             raise MessageError(f"messages[{index}] {fault}")
     history: History = [{"role": "system", "content": deepcopy(system)}] if system else []
-    for role, run in groupby(deepcopy(messages), key=lambda message: message["role"]):
+    for role, run in groupby(map(copy_of, messages), key=lambda message: message["role"]):
         if role == "assistant":
             history.append(_assistant(list(run)))
             continue

@@ -105,6 +105,7 @@ class Builder:
         self._cleared: dict[str, int] = {}
         self._miss_cause: str | None = None
         self._excused = 0
+        self._last_billed: int | None = None
 
     def walk(self, entries: Iterable[Entry] | None = None, *, keep: bool = True) -> Iterator[Json]:
         """Each entry in turn. Without `keep`, the reader itself adds the messages to `items`."""
@@ -178,6 +179,8 @@ class Builder:
         apart: bool = False,
     ) -> None:
         """Enter the newest reply's usage, or usage `apart` from any reply. A key counts once."""
+        place = len(self.groups) if self._reply is None else self._reply
+        self._last_billed = self._last_billed if apart else max(place, self._last_billed or 0)
         try:
             requests = found if isinstance(found := read(), list) else [found]
             if any(sum(each.usage[2:]) > each.usage.input_tokens for each in requests):
@@ -192,7 +195,6 @@ class Builder:
             if apart or request.purpose:
                 self._enter((key, number), request._replace(line=self.line))
             else:
-                place = len(self.groups) if self._reply is None else self._reply
                 cause, self._miss_cause = request.miss_cause or self._miss_cause, None
                 self._enter(key, request._replace(line=self.line, reply=place, miss_cause=cause))
 
@@ -225,6 +227,10 @@ class Builder:
         self._close_calls(self._was_sent)
         if self._excused:
             self.notes.append(f"{NEVER_SENT}: {self._excused}")
+        if self._last_billed is not None:
+            later = (group[0] for group in self.groups[self._last_billed + 1 :])
+            if any(m["role"] == "assistant" and (m["content"] or calls_of(m)) for m in later):
+                self.undercounts.append("the log has no usage for its last reply")
         starts = [0, *accumulate(map(len, self.groups))]
         return completed(
             self.source,
@@ -303,7 +309,8 @@ def completed(
 ) -> Transcript:
     """The last step of every reader: add the estimates, and what the request and response say."""
     tools = fields.pop("tools", None) or source.body.get("tools") or source.body.get("functions")
-    if refusal := source.response.get("error"):
+    is_declined = source.response.get("stop_reason") == "refusal" and not requests
+    if refusal := source.response.get("error") or (is_declined and "this is not billed"):
         notes = [*notes, f"{REFUSED}: {obj(refusal).get('message', refusal)}"]
     elif source.response and not (requests or source.response.get("usage")):
         notes = [*notes, "its response gives no usage"]

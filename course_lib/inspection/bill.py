@@ -7,7 +7,7 @@ from typing import Any
 
 from course_lib.accounting.ledger import Prices
 from course_lib.formats import Request, Transcript
-from course_lib.formats.builder import BAD_USAGE
+from course_lib.formats.builder import BAD_USAGE, REFUSED
 from course_lib.inspection.misses import Miss
 from course_lib.inspection.prices import Charge, in_dollars
 from course_lib.messages.usage import Usage
@@ -63,7 +63,8 @@ class Bill:
             found.append(f"sub-agents whose requests are not all in this file: {len(agents):,}")
         if any(BAD_USAGE in line for each in self.transcripts for line in each.unread):
             found.append("some usage could not be read")
-        if silent := sum(not (each.requests or each.copies) for each in self.transcripts):
+        unbilled = (each for each in self.transcripts if not (each.requests or each.copies))
+        if silent := sum(not any(n.startswith(REFUSED) for n in each.notes) for each in unbilled):
             found.append(f"transcripts that give no usage: {silent:,}")
         return list(dict.fromkeys(found))
 

@@ -25,6 +25,7 @@ from course_lib.messages.types import ToolCall
 
 _LARGEST = 5
 _SMALL = 200  # A result or an overhead of fewer tokens is not worth a finding.
+_PASTED = 2_000  # A shorter message from the user is an ordinary task.
 _LONG_HISTORY = 10_000  # A shorter history is not worth a compaction.
 _MUCH_OUTPUT = 0.2  # Of the whole cost. Less is listed only if it is the largest part.
 _USER = "a message from the user"
@@ -168,7 +169,8 @@ def _large_messages(
     spans = {}  # By place: the first request that has it as new, as old, and not at all.
     new_sizes, old_sizes = [0] * (len(ends) + 1), [0] * (len(ends) + 1)
     for place in range(prompt_length(history), len(history)):
-        if sizes[place] >= _SMALL and (calls.get(place) or history[place]["role"] == "user"):
+        is_pasted = sizes[place] >= _PASTED and history[place]["role"] == "user"
+        if is_pasted or (sizes[place] >= _SMALL and calls.get(place)):
             cut = cuts[bisect_right(cuts, place)]
             gone = bisect_left(ends, min(cut, conversation.removed.get(place, cut)))
             new, old = (min(bisect_right(each, place), gone) for each in (ends, starts))

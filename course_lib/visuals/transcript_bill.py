@@ -88,8 +88,9 @@ def miss_parts(report: Report, most: int, *, quotes: bool = True) -> list[Html]:
     misses = report.misses
     if not misses:
         has_pairs = any(
-            each.is_series or each.steps[1:] and each.steps[1].is_reported
+            step.is_measured or (each.is_series and not step.is_reported)
             for each in report.conversations
+            for step in each.steps[:-1]
         )
         return [heading("Cache misses: none")] if has_pairs else []
     extra = math.fsum(report.extra_cost(miss) for miss in misses)

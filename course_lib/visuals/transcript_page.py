@@ -60,10 +60,10 @@ def _figures(report: Report) -> dict[str, str]:
     usage = bill.usage
     total = money(bill.dollars.total, bool(bill.undercounts or bill.unpriced))
     return ({"in all": total} if total else {}) | {
-        "requests": f"{bill.requests:,}",
+        "request" + "s" * (bill.requests != 1): f"{bill.requests:,}",
         "input tokens": f"{usage.input_tokens:,}",
         "read from the cache": f"{usage.cached_tokens / max(usage.input_tokens, 1):.0%}",
-        "cache misses": f"{len(bill.misses):,}",
+        "cache miss" + "es" * (len(bill.misses) != 1): f"{len(bill.misses):,}",
     }
 
 

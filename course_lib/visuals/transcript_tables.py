@@ -114,7 +114,7 @@ def cost_parts(report: Report) -> list[Html]:
     if costs:
         shown = [report.actual, *costs] if report.actual else costs
         title = f"{counted(costs[0].requests, 'request')} with a budget of {report.budget:,}"
-        sizes = " Sizes are scaled to the reported ones." * any(s.is_reported for s in report.steps)
+        sizes = " Sizes are scaled to the reported ones." * any(s.is_measured for s in report.steps)
         parts += [
             heading(f"The cost of {title} (simulated{qualifier(report)})"),
             table([_cost_row(row, shown[0].cost) for row in shown]),

@@ -34,6 +34,7 @@ def test_each_format_gives_its_calls_results_and_usage(tmp_path, make):
         reported = found["reported"] or {}
         totals = [reported.get(key, 0) for key in ("requests", "input_tokens", "output_tokens")]
         assert totals == [requests, 2_000 * requests, 30 * requests]
+        assert not reported.get("undercounts")
         assert reported.get("cached_tokens", 0) == 1_500 * requests * (source != "swe-agent")
 
 

@@ -168,10 +168,17 @@ def test_a_known_undercount_is_said_beside_the_figure(tmp_path):
     whole = Claude().says().replies(usage(2_000))
     assert "at least" not in bill_text(report(tmp_path, whole))
     early = Claude().says().replies(usage(2_000, output=1), content=[samples.text("word " * 99)])
-    for log in (early, whole.compacts().replies(usage(900))):
+    unbilled = Claude().says().replies(usage(2_000)).says().replies(None)
+    for log in (early, unbilled, whole.compacts().replies(usage(900))):
         found = report(tmp_path, log)
         assert bill_text(found).startswith("The bill: at least $")
         assert len(found.as_json()[0]["reported"]["undercounts"]) == 1
+
+
+def test_a_refused_request_costs_nothing_and_is_no_undercount(tmp_path):
+    declined = exchange(INPUT, stop_reason="refusal", stop_details={"category": "cyber"})
+    bill = report(tmp_path, [exchange(None, error="Too long."), declined, exchange(INPUT)]).bill
+    assert (bill.requests, bill.undercounts) == (1, [])
 
 
 def test_a_log_may_be_cut_at_any_byte_of_its_last_line(tmp_path):
