@@ -79,14 +79,14 @@ class Grader:
         helpers = helpers_for(exercise, self.workspace, self._passing_answer)
         readings = Readings(Setup(exercise, document.files, helpers), document.cells, to_end_only)
         best: Verdict | None = None
-        borrowed, obstacles = "", []
+        borrowed, in_calls = "", {}
         for loader in readings:
             with closing(Runner(loader, self.sandbox)) as runner:
                 try:
                     mark = self._mark(runner, _may_lose(readings, loader, best))
                 except BorrowedError as error:
                     borrowed, mark = borrowed or str(error), None
-            obstacles += runner.obstacles
+            in_calls[loader] = runner.obstacles
             if mark:
                 mark.notes[:0] = readings.notes(loader, mark.passed)
                 best = Verdict(mark, loader)
@@ -98,7 +98,7 @@ class Grader:
         if borrowed and is_started and not (best and best.mark.score):
             best = self._flagged_zero(exercise, borrowed)
         best = best or self._no_answer(readings)
-        if not best.mark.passed and (obstacles := obstacles + readings.obstacles(best.mark)):
+        if not best.mark.passed and (obstacles := readings.obstacles(*best, in_calls)):
             best.mark.flag(f"This mark may be too low: {obstacles[0]}.")
         best.mark.notes = [printable(note) for note in best.mark.notes]
         return best

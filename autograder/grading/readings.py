@@ -5,7 +5,7 @@
 3. If a statement failed in a full run, that run is repeated, and each cell goes on after a failure.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from autograder.grading.intake.files import Cell, UnreadableError
 from autograder.grading.intake.full_runs import FullRun, full_runs
@@ -59,18 +59,23 @@ class Readings:
     def notes_without_function(self) -> list[str]:
         return self._skipped(self._tried[0]) if self.quick else []
 
-    def obstacles(self, mark: Mark) -> list[str]:
-        """The statements that may have cost marks because the sandbox or a limit stopped them.
+    def obstacles(
+        self, mark: Mark, best: Loader | None, in_calls: Mapping[Loader, list[str]]
+    ) -> list[str]:
+        """What the sandbox or a limit stopped, if that may have cost marks.
 
         A scratch cell's statement counts only if the function then missed a name.
         """
+        # The quick reading may miss a file only because it left out the cell that writes it.
+        counted = [one for one in self._tried if one is best or one.reading is not self.quick]
         misses_a_name = any("raised NameError" in check.message for check in mark.checks)
-        return [found.error for _, found in self._parsed if found.too_long] + [
-            f"cell {place.cell}, line {place.line} {cause}"
-            for loader in self._tried
-            for place, cause in loader.blocked.items()
-            if place in self._needed or misses_a_name
-        ]
+        found = [cell.error for _, cell in self._parsed if cell.too_long]
+        for loader in counted or self._tried:
+            for place, cause in loader.blocked.items():
+                if place in self._needed or misses_a_name:
+                    found.append(f"cell {place.cell}, line {place.line} {cause}")
+            found += in_calls[loader]
+        return found
 
     def _skipped(self, loader: Loader) -> list[str]:
         """A note for each failure that kept a needed statement from running."""

@@ -53,6 +53,9 @@ def _lay_out(name: str, record: History, view: History, mark_faults: bool) -> _R
 
 def _columns(record: History, view: History) -> Iterator[int]:
     """A rising column for each message of the view: its place in the record, where it has one."""
+    if view is record:
+        yield from range(len(view))
+        return
     matcher = SequenceMatcher(None, _keys(record), _keys(view), autojunk=False)
     places = {b + i: a + i for a, b, size in matcher.get_matching_blocks() for i in range(size)}
     same_object: dict[int, list[int]] = {}  # A list, since `[message] * 3` is one object thrice.

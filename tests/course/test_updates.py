@@ -102,7 +102,8 @@ def test_a_workspace_with_stamped_copies_updates_with_all_its_work(tmp_path, gra
         assert_valid(read(home / change.name))
     now = list(sources(read(home / chapter)).values())
     assert "My note: 为什么?" in now and any(text.endswith("# I changed this.") for text in now)
-    assert set(sources(learners_copy(read(ROOT / chapter))).values()) - set(now) <= {
+    make_workspace(tmp_path / "new")
+    assert set(sources(read(tmp_path / "new" / chapter)).values()) - set(now) <= {
         text.removesuffix("  # I changed this.") for text in now
     }
     assert (

@@ -147,6 +147,13 @@ def test_a_scratch_cell_that_the_sandbox_stops_does_not_flag_a_wrong_answer(grad
     assert 0 < mark.score < 10 and not mark.flagged
 
 
+def test_a_file_that_the_notebook_writes_does_not_flag_a_wrong_answer(grader):
+    answer = starting_with("assert ROLE", ONE_STEP_BACK)
+    cells = ["open('role.txt', 'w').write('tool')", "ROLE = open('role.txt').read()", answer]
+    mark = grader.grade(TRIM, [Cell(*one) for one in enumerate(cells, 1)])
+    assert 0 < mark.score < 10 and not mark.flagged
+
+
 def test_a_chapter_or_another_exercise_is_not_called_cheating(grader, tmp_path):
     chapter = next(ROOT.glob("notebooks/02_*.ipynb")).read_bytes()
     mark = hand_in(grader, tmp_path / "1", {TRUNCATE.filename: chapter}, TRUNCATE)

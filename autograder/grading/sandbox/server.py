@@ -29,7 +29,6 @@ PRELOADED = ("bisect", "copy", "fractions", "itertools", "math", "re", "textwrap
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     scratch = Path.cwd()
-    gc.set_threshold(20_000)  # A notebook's imports are faster with fewer searches for garbage.
     for name in PRELOADED:
         import_module(name)
     the_shell()

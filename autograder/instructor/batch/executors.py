@@ -1,5 +1,6 @@
 """Where jobs run: in this process, on every core, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -47,6 +48,7 @@ def local_pool(processes: int) -> Iterator[tuple[Executor, int]]:
 def _follow_parent() -> None:
     """A pool's processes would otherwise wait for ever after their parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # As in the command itself. Grading makes little garbage.
 
     def wait_then_exit() -> None:
         if parent := multiprocessing.parent_process():
