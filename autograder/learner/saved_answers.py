@@ -11,12 +11,16 @@ from autograder.grading.grader import Grader
 from autograder.grading.intake.folders import entries
 from autograder.grading.intake.submission import Submission, workspace_place
 from autograder.grading.marks import Mark
+from autograder.grading.sandbox.limits import STOPPED
 from autograder.grading.sandbox.own_answer import OwnAnswer
 from course_lib.text_files import write_atomically
 
 
 class Saved(NamedTuple):
-    """`path` and `mark` are None if the workspace has no notebook for the exercise."""
+    """`path` and `mark` are None if the workspace has no notebook for the exercise.
+
+    A failing `answer` is given too, unless a check had to stop it, since it might never return.
+    """
 
     state: Literal["passing", "not saved", "failing", "not started"]
     answer: OwnAnswer | None = None
@@ -32,8 +36,12 @@ def saved_answer(grader: Grader, exercise: Exercise, workspace: Path) -> Saved:
             return Saved("passing", loader.as_own_answer(), path, mark)
         if _passed_since_saving(path):
             found.insert(0, Saved("not saved", None, path, mark))
+        elif not mark.started:
+            found.append(Saved("not started", None, path, mark))
         else:
-            found.append(Saved("failing" if mark.started else "not started", None, path, mark))
+            stopped = any(STOPPED in check.message for check in mark.checks)
+            answer = loader.as_own_answer() if loader and not stopped else None
+            found.append(Saved("failing", answer, path, mark))
     return min(found, key=lambda one: one.state == "not started", default=Saved("not started"))
 
 

@@ -74,11 +74,15 @@ class Toolkit:
         """A label and a function, for a figure that tests the learner's answer.
 
         The library's version never takes over from this one, so its faults can be drawn. It gets
-        copies of its arguments. Without a passing answer, it is the library's, and says so.
+        copies of its arguments. If no answer can be run, it is the library's, and says so.
         """
         slot = self._slots[name]
         slot.find(announce=True)
-        if (answer := slot.unwatched) is None:
+        answer = slot.unwatched
+        if answer is None and slot.saved.answer:
+            with grading(), suppress(LockedError):
+                answer = _printing_little(slot.saved.answer, name)
+        if answer is None:
             return f"the library's {name}", slot.library
         return f"your {name}", lambda *args, **named: answer(*deepcopy(args), **deepcopy(named))
 
@@ -121,7 +125,7 @@ class _Slot:
             self._looked = now
             with grading(), Sandbox() as sandbox:
                 self.saved = saved_answer(Grader(sandbox), self.exercise, workspace)
-            if self.saved.answer:
+            if self.saved.answer and self.saved.state == "passing":
                 # It is the learner's own code, and has just passed, so it may run in their kernel.
                 with grading(), suppress(LockedError):
                     self.unwatched = _printing_little(self.saved.answer, name)

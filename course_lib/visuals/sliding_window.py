@@ -44,13 +44,14 @@ def refusal_map(
     `runs` has one untrimmed run for each number of calls at a time.
     """
     settings = [(limit, calls) for limit in limits for calls in runs]
-    panels = {
-        name: {(limit, calls): _survives(trim, limit, runs[calls]) for limit, calls in settings}
-        for name, trim in trimmers.items()
-    }
-    failures = {name: sum(not ok for ok in panel.values()) for name, panel in panels.items()}
-    headings = {name: f"{name}: fails in {n} of {len(settings)}" for name, n in failures.items()}
-    safe = " and ".join(name for name, count in failures.items() if not count)
+    panels, headings = {}, {}
+    for name, trim in trimmers.items():
+        faults = {(limit, calls): _fault(trim, limit, runs[calls]) for limit, calls in settings}
+        panels[name] = {setting: not fault for setting, fault in faults.items()}
+        found = [fault for fault in faults.values() if fault]
+        causes = f" ({', '.join(dict.fromkeys(found))})" if found else ""
+        headings[name] = f"{name}: fails in {len(found)} of {len(settings)}{causes}"
+    safe = " and ".join(name for name, panel in panels.items() if all(panel.values()))
     title = (
         f"Only {safe} works in every setting" if safe else "None of these works in every setting"
     )
@@ -65,18 +66,23 @@ def refusal_map(
         axes.margins(y=0.2)
     column[-1].set_xlabel("Limit (messages)")
     column[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    return Chart(figure, f"Grids of limit against calls at a time. {'; '.join(headings.values())}.")
+    alt = f"Grids of limit against calls at a time. {'; '.join(headings.values())}."
+    chart = Chart(figure, alt)
+    chart.credit = ""  # The headings say whose code each panel shows.
+    return chart
 
 
-def _survives(trim: Trimmer, limit: int, run: Run) -> bool:
-    """A learner's function may raise an error or return nonsense. That ends a run too."""
+def _fault(trim: Trimmer, limit: int, run: Run) -> str:
+    """What would end this run, or "" if nothing would. A learner's function may raise anything."""
     try:
         views = [list(trim(step.request, limit)) for step in run.steps]
-        return all(view and not pairing_errors(view) for view in views)
+        if any(map(pairing_errors, views)):
+            return "broken pairing"
     except LockedError:
         raise
-    except Exception:
-        return False
+    except Exception as error:
+        return type(error).__name__
+    return "" if all(views) else "empty request"
 
 
 def _draw_verdicts(axes: Axes, accepted: Mapping[tuple[int, int], bool]) -> None:

@@ -146,6 +146,16 @@ def test_an_answer_as_written_keeps_its_faults_and_cannot_harm_its_input(load):
     assert history == HISTORY
 
 
+def test_a_failing_answer_can_be_drawn_unless_it_never_returns(load):
+    kit = load(trim_history=ONE_STEP_BACK)
+    label, trim = kit.as_written("trim_history")
+    parallel = [user("a"), user("b"), call("a", "b"), result("a"), result("b")]
+    assert label == "your trim_history" and course_lib.pairing_errors(trim(parallel, 3).messages)
+    assert kit.yours == set() and trim_history(parallel, 3).messages == parallel
+    endless = load(trim_history=starting_with("trim_history", "while True: pass"))
+    assert endless.as_written("trim_history")[0] == "the library's trim_history"
+
+
 def test_a_wrong_result_is_kept_but_never_in_silence(load, capsys):
     kit = load(trim_history=starting_with("trim_history", f"{ON_PROBE} return tuple(messages), 0"))
     assert [kit.trim_history(HISTORY, 3) for _ in range(2)] == [(HISTORY, 0)] * 2

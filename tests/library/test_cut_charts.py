@@ -45,7 +45,10 @@ def test_the_refusal_map_counts_orphans_errors_and_empty_requests():
     }
     chart = refusal_map(trimmers, {1: reading_task([50] * 3).run()}, limits=[3, 4])
     assert [axes.get_title(loc="left") for axes in chart.figure.axes] == [
-        f"{name}: fails in {count} of 2" for name, count in zip(trimmers, (1, 2, 2, 0), strict=True)
+        "slice: fails in 1 of 2 (broken pairing)",
+        "raises: fails in 2 of 2 (IndexError)",
+        "empty: fails in 2 of 2 (empty request)",
+        "whole: fails in 0 of 2",
     ]
     assert points(chart.figure.axes[0]) == {"accepted": {(4, 1)}, "refused": {(3, 1)}}
     assert chart.figure.get_suptitle() == "Only whole works in every setting"

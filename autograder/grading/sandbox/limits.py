@@ -15,11 +15,10 @@ FILE_MB = 8  # For a file that an answer writes, and for all the files handed in
 REPLY_MB = 4
 SUBMISSION_REPLY_MB = 32
 PRINTED = 2_000  # Characters that are kept of what one call prints.
+STOPPED = "was stopped at the time limit"
 
 
 def describe_timeout(seconds: float, memory_was_growing: bool = False) -> str:
     """Completes the sentence "Your function …"."""
     memory = ", while taking more and more memory" if memory_was_growing else ""
-    return (
-        f"was stopped at the time limit of {seconds:g} s{memory}. Is there a loop that never ends?"
-    )
+    return f"{STOPPED} of {seconds:g} s{memory}. Is there a loop that never ends?"
