@@ -1,1 +1,1 @@
-"""The context engine: stages, which take text out, and additions, which put text in."""
+"""The context engine. Start at `ContextEngine.prepare`, in `engine.py`."""

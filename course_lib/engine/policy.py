@@ -17,12 +17,16 @@ class StageReport(NamedTuple):
 
 
 class View(NamedTuple):
-    """`report` has a row for each stage that ran. `compacted` means that the prefix has changed."""
+    """`report` has a row for each stage that ran. `compacted` means that the prefix has changed.
+
+    `digest` identifies the record that the view was made from.
+    """
 
     messages: History
     tokens: int
     report: list[StageReport]
     compacted: bool
+    digest: str = ""
 
 
 class HasMessages(Protocol):
