@@ -26,26 +26,31 @@ from course_lib.agent.notes import Notes
 from course_lib.agent.subagents import SubAgents
 from course_lib.agent.summarizer import ModelSummarizer
 from course_lib.agent.tools import ToolRegistry, ToolSearch
-from course_lib.engine.addition import Addition, Request
-from course_lib.engine.budget import Budget, input_budget
-from course_lib.engine.calibrator import Calibrator
-from course_lib.engine.context_engine import ContextEngine, default_stages
-from course_lib.engine.fold_worker import FoldWorker
-from course_lib.engine.folding import FoldingPolicy
-from course_lib.engine.guards import CompressionStuckError, GuardedCompactor, recover_from_overflow
-from course_lib.engine.keeping import KeepWorkingSet
-from course_lib.engine.meter import MeteredSummarizer
-from course_lib.engine.nudge import Nudge
+from course_lib.engine.additions import Addition, Nudge, Recall, Request, TaskState
+from course_lib.engine.budget import Budget, Calibrator, input_budget
+from course_lib.engine.draft import Compaction, Stage
+from course_lib.engine.engine import ContextEngine
+from course_lib.engine.folding import FoldingPolicy, FoldWorker
 from course_lib.engine.policy import Incremental, Policy, StageReport, View, as_policy
-from course_lib.engine.spill import SpillLargeResults
-from course_lib.engine.spilling import SpillResult, read_spilled, spill_results
-from course_lib.engine.stage import Compaction, Stage
-from course_lib.engine.stages import DropOldest, MaskOldResults, MaskRepeats, Summarize
-from course_lib.engine.task_state import TaskState, WithTaskState
+from course_lib.engine.spill import SpillLargeResults, SpillResult, read_spilled, spill_results
+from course_lib.engine.stages import (
+    DropOldest,
+    KeepWorkingSet,
+    MaskOldResults,
+    MaskRepeats,
+    Summarize,
+    default_stages,
+)
+from course_lib.engine.summarizers import (
+    CompressionStuckError,
+    GuardedCompactor,
+    MeteredSummarizer,
+    recover_from_overflow,
+)
 from course_lib.formats import read_transcripts
 from course_lib.formats.anthropic import from_anthropic, to_anthropic
 from course_lib.formats.responses import from_responses, to_responses
-from course_lib.memory import Archive, Curator, Memory, Recall, Recalling, Skills
+from course_lib.memory import Archive, Curator, Memory, Skills
 from course_lib.messages.builders import assistant, call, result, system, tool_call, user
 from course_lib.messages.labels import COMPACTED, as_record, is_request, is_summary
 from course_lib.messages.pairing import PairingError, alternate_roles, pairing_errors, split_groups
@@ -198,7 +203,6 @@ __all__ = [
     "Prices",
     "RULES_FILES",
     "Recall",
-    "Recalling",
     "Reply",
     "Request",
     "RequestRefusedError",
@@ -230,7 +234,6 @@ __all__ = [
     "Usage",
     "View",
     "VocabularyError",
-    "WithTaskState",
     "add_nudge",
     "alternate_roles",
     "apply_folds",

@@ -15,7 +15,7 @@ from langchain_core.messages import (
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from course_lib.adapters import SOURCE
-from course_lib.engine.extended import Engine
+from course_lib.engine.engine import ContextEngine
 from course_lib.messages.builders import tool_call
 from course_lib.messages.read import call_arguments, calls_of, type_of
 from course_lib.messages.types import History, Message
@@ -28,7 +28,7 @@ _CALL_BLOCKS = ("tool_use", "tool_call", "function_call")
 class EngineMiddleware(AgentMiddleware):
     """Sends the model the engine's view, and tells the engine each request's usage."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: ContextEngine) -> None:
         super().__init__()
         self.engine = engine
 

@@ -5,7 +5,7 @@ from typing import Any, cast
 from agents import Agent, FunctionTool, ModelResponse, RunContextWrapper, RunHooks
 from agents.run import CallModelData, ModelInputData
 
-from course_lib.engine.extended import Engine
+from course_lib.engine.engine import ContextEngine
 from course_lib.formats.responses import from_responses, to_responses
 from course_lib.messages.usage import Usage
 
@@ -16,7 +16,7 @@ class EngineFilter(RunHooks[Any]):
     Without the usage, the engine leaves no room for hosted tools, MCP tools or handoffs.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: ContextEngine) -> None:
         self.engine = engine
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:

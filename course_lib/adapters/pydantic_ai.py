@@ -9,8 +9,8 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import ModelRequestContext
 
 from course_lib.adapters import SOURCE
-from course_lib.engine.extended import Engine
-from course_lib.engine.record import OUTPUT_ROLE
+from course_lib.engine.engine import ContextEngine
+from course_lib.engine.sync import OUTPUT_ROLE
 from course_lib.messages.read import call_arguments, calls_of, parts_of, text_of, type_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.usage import Usage
@@ -20,7 +20,7 @@ from course_lib.messages.usage import Usage
 class EngineCapability(AbstractCapability[Any]):
     """Sends the model the engine's view, and tells the engine each request's usage."""
 
-    engine: Engine
+    engine: ContextEngine
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext

@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from course_lib.agent.model import CutOffReply, Model, ToolChoice, ToolSchema
-from course_lib.engine.guards import SummaryFailedError
+from course_lib.agent.model import CutOffReply, Model, RefusedReply, ToolChoice, ToolSchema
+from course_lib.engine.summarizers import SummaryFailedError
 from course_lib.messages.read import call_name, calls_of, text_of
 from course_lib.messages.types import History
 from course_lib.messages.usage import Usage
-from course_lib.techniques.handoff import handoff_request
+from course_lib.techniques.handoff import HANDOFF_PROMPT, handoff_request
+
+# Our request has the user's role, so a model may report it as the user's wish. These are its
+# sentences, apart from the numbered headings, which a note may well repeat.
+_OUR_WORDS = [
+    sentence.strip().lower()
+    for line in HANDOFF_PROMPT.splitlines()
+    if not line[0].isdigit()
+    for sentence in line.split(".")
+    if sentence
+]
 
 
 @dataclass
@@ -33,8 +43,12 @@ class ModelSummarizer:
         self.usage.append(usage)
         if isinstance(given, CutOffReply):
             raise SummaryFailedError("the note was cut off. Give the model a larger max_tokens")
+        if isinstance(given, RefusedReply):
+            raise SummaryFailedError("the model refused, or the provider filtered its reply")
         if calls := calls_of(reply):
             raise SummaryFailedError(f"the model called {call_name(calls[0])} and wrote no note")
-        if not text_of(reply).strip():
+        lines = text_of(reply).split("\n")
+        note = "\n".join(x for x in lines if not any(ours in x.lower() for ours in _OUR_WORDS))
+        if not note.strip():
             raise SummaryFailedError("the model's note is empty")
-        return text_of(reply)
+        return note

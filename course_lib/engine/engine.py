@@ -1,6 +1,7 @@
 """The context engine. `ContextEngine._step` is the whole of one request, from top to bottom."""
 
 import json
+import math
 from collections.abc import Callable, Collection, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
@@ -38,7 +39,6 @@ from course_lib.messages.validation import ContextOverflowError, check_counts
 from course_lib.techniques.sizes import text_tokens, whole_tokens
 from course_lib.techniques.views import next_view
 
-TRIGGER, TARGET = 1.0, 0.4
 REQUESTS_REMEMBERED = 2_000  # Over all conversations. A forgotten one is worked out again.
 
 # The engine's id and the record's digest, for the last view made in this thread or task.
@@ -101,8 +101,10 @@ class ContextEngine:
         keep_thinking: bool = False,
     ) -> None:
         check_counts(max_input_tokens=max_input_tokens)
-        trigger = TRIGGER if trigger is None else trigger
-        target = min(TARGET, trigger * 2 / 3) if target is None else target
+        trigger = 1.0 if trigger is None else trigger
+        target = (
+            min(default_target(max_input_tokens), trigger * 2 / 3) if target is None else target
+        )
         if not 0 <= target < trigger <= 1:
             raise ValueError(f"0 <= target < trigger <= 1 must hold, got {target=} and {trigger=}")
         if isinstance(protect, str):
@@ -181,11 +183,9 @@ class ContextEngine:
         plans = self._plans([*self.additions, *also], draft, state)
         fitting = self._set_limit(draft, self.max_input_tokens - schemas - reserve, last, plans)
 
-        # 3. Run the stages. If the last compaction had far less room than there is now, as beside
-        # one huge result, then it removed too much. So we start again from the whole record.
+        # 3. Run the stages.
         room = draft.limit - tokens_of(draft.pinned())
-        start_again = state.room is not None and room > 2 * state.room + draft.limit // 50
-        if start_again:
+        if start_again := self._removed_too_much(state, draft, room):
             draft.replace("record", record.entries, "started again, since there is more room now")
             _start_at_provider_summary(draft, record.entries)
         self._run_stages(draft, len(new), compact)
@@ -224,7 +224,7 @@ class ContextEngine:
             state = replace(state, room=max(room, 0))
         messages = [as_sent(entry.message) for entry in draft.entries]
         return _Step(
-            View(messages, draft.tokens, draft.report, compacted, state.digest),
+            View(messages, draft.tokens, draft.report, compacted).made_from(state.digest),
             state,
             new,
             _removed(start, view, record) if self.on_remove else [],
@@ -271,6 +271,15 @@ class ContextEngine:
                 plan.addition.left_out(plan.request, f"no room for {plan.tokens:,} tokens")
         return fitting
 
+    def _removed_too_much(self, state: ViewState, draft: Draft, room: int) -> bool:
+        """True if the last compaction had far less room than there is now, and we can mend that.
+
+        One huge result, or one usage that was too high, must not cut the history for good.
+        """
+        had_less_room = state.room is not None and room > 2 * state.room + draft.limit // 50
+        is_in_use = draft.limit / 2 < draft.tokens <= self.trigger * draft.limit
+        return had_less_room and not is_in_use
+
     def _run_stages(self, draft: Draft, new: int, compact: bool) -> None:
         """Bring the draft within its limit. Its last `new` messages have not been sent before."""
         wanted = protectable(draft.entries, draft.record, self.protect)
@@ -280,8 +289,9 @@ class ContextEngine:
         fixed = draft.fixed()
         room = max((min(draft.limit, draft.tokens) if compact else draft.limit) - fixed, 0)
         target = fixed + int(self.target * room)
-        trigger = fixed + int(self.trigger * room) if new else draft.limit  # Same record, same view.
-        trigger = target if compact else min(trigger, draft.limit)
+        trigger = target if compact else min(fixed + int(self.trigger * room), draft.limit)
+        if not new and not compact:
+            trigger = draft.limit  # The same record gets the same view, as long as that fits.
 
         always = [stage for stage in self.stages if getattr(stage, "always", False)]
         for stage in always:
@@ -364,6 +374,17 @@ class ContextEngine:
         self._last_digest = ""
         for stage in self.stages:
             getattr(stage, "failures", []).clear()
+
+
+def default_target(budget: int) -> float:
+    """The share to compact down to. A larger budget keeps more tokens, but a smaller share.
+
+    Each token that is kept costs as much as the one before it, and is less likely to be needed.
+
+    >>> [round(default_target(budget), 2) for budget in (10_000, 30_000, 100_000)]
+    [0.5, 0.43, 0.24]
+    """
+    return min(0.5, 75 / math.sqrt(max(budget, 1)))
 
 
 def _start_at_provider_summary(draft: Draft, new: list[Entry]) -> None:

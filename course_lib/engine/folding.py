@@ -216,4 +216,5 @@ class FoldingPolicy:
 
 
 def _with_rows(view: View, rows: list[StageReport]) -> View:
-    return view._replace(report=rows + view.report, compacted=view.compacted or bool(rows))
+    messages, tokens, report, compacted = view
+    return View(messages, tokens, rows + report, compacted or bool(rows)).made_from(view.digest)

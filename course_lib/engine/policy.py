@@ -16,17 +16,21 @@ class StageReport(NamedTuple):
     note: str = ""
 
 
-class View(NamedTuple):
-    """`report` has a row for each stage that ran. `compacted` means that the prefix has changed.
-
-    `digest` identifies the record that the view was made from.
-    """
-
+class _ViewFields(NamedTuple):
     messages: History
     tokens: int
     report: list[StageReport]
     compacted: bool
-    digest: str = ""
+
+
+class View(_ViewFields):
+    """`report` has a row for each stage that ran. `compacted` means that the prefix has changed."""
+
+    digest = ""  # Of the record that it was made from. It tells `observe` whose view this is.
+
+    def made_from(self, digest: str) -> "View":
+        self.digest = digest
+        return self
 
 
 class HasMessages(Protocol):

@@ -17,10 +17,10 @@ from course_lib.messages.labels import is_request
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
 
-# Shares of the room below the target. Each may have more if the working set does not need it.
-TAIL_SHARE = 0.15
-USER_SHARE = 0.5
-AGENT_SHARE = 0.35
+TAIL_SHARE = 0.15  # Of the room below the target.
+# Of the room below the limit. Words cannot be fetched again, so for them a view passes its target.
+USER_SHARE = 0.25
+AGENT_SHARE = 0.15
 
 SHORT = 100  # Tokens. The user's short messages go last, because most rules are short.
 SHORTEST_REPLY = 300  # Characters. Replies are shortened this far before any is dropped.
@@ -38,7 +38,7 @@ def select(messages: History, job: Compaction, notes: int) -> Selection:
     A large newest step is soon gone, so it does not push out the words: the view may pass its
     target instead. It never passes its limit, unless the pinned messages alone do.
     """
-    room = job.target - job.fixed
+    room, whole_room = job.target - job.fixed, job.limit - job.fixed
     free = job.limit - job.size(filter(job.is_pinned, messages))
     groups = _groups(messages)
     sizes = [job.size(m for m in group if not job.is_pinned(m)) for group in groups]
@@ -56,10 +56,10 @@ def select(messages: History, job: Compaction, notes: int) -> Selection:
         if not job.is_pinned(group[0]) and (words := _words_of(group[0]))
     }
     users = {index: words for index, words in said.items() if words["role"] != "assistant"}
-    kept = _user_words(users, min(max(USER_SHARE * room, spare), free), job)
+    kept = _user_words(users, min(max(USER_SHARE * whole_room, spare), free), job)
     used = job.size(kept.values())
     agents = {index: words for index, words in said.items() if index not in users}
-    kept |= _agent_words(agents, min(max(AGENT_SHARE * room, spare - used), free - used), job)
+    kept |= _agent_words(agents, min(max(AGENT_SHARE * whole_room, spare - used), free - used), job)
     spare -= job.size(kept.values())
 
     # If there is room left, more of the newest groups stay whole.

@@ -39,6 +39,7 @@ CALLS_REMOVED = user(COMPACTED + "Older tool calls and results were removed.")
 WORDS_REMOVED = user(COMPACTED + "Some older messages were shortened or removed, with no summary.")
 
 SUMMARY_SHARE = 0.2  # Of the room below the target.
+_LEAST_SHARE = 0.4  # Of the same room, for the working set, however many words there are.
 _LOOK_BACK = 6  # How far back the working set reads, in budgets. It bounds a compaction's time.
 # A summary request also holds the instructions for the summary, and says who wrote each message.
 _PROMPT_TOKENS = 200
@@ -81,9 +82,10 @@ class KeepWorkingSet:
 
         room = job.target - job.fixed
         unpinned = job.size(m for m in older + tail if not job.is_pinned(m))
-        free = min(room - tail_share(others, job)[0] - unpinned, job.limit - job.size(older + tail))
-        free -= job.count(WORDS_REMOVED) + max(int(self.leave * room), job.size(notes))
-        allowance = min(int(self.share * room), free)
+        for_notes = job.count(WORDS_REMOVED) + max(int(self.leave * room), job.size(notes))
+        left = room - tail_share(others, job)[0] - unpinned - for_notes
+        allowance = int(min(max(left, _LEAST_SHARE * room), self.share * room))
+        allowance = min(allowance, job.limit - job.size(older + tail) - for_notes)
 
         # It stands before the newest groups, but after the system prompt and the task.
         start = next(index for index, message in enumerate(messages) if message is tail[0])

@@ -68,7 +68,8 @@ def to_json(state: ViewState) -> Json:
             "start_end": state.start_end,
             "room": state.room,
             "summary": state.summary._asdict() if state.summary else None,
-            "last": list(state.last),
+            "last": [state.last.estimate, state.last.uncounted],
+            "uncounted_before": state.last.uncounted_before,
             "signatures": [state.signatures.request, sorted(state.signatures.valid)],
             "kept": state.kept,
         }
@@ -93,7 +94,7 @@ def from_json(saved: Json, count: Count) -> ViewState:
         start_end,
         None if saved["room"] is None else int(saved["room"]),
         summary,
-        LastRequest(*map(int, saved["last"])),
+        LastRequest(*map(int, [*saved["last"], saved["uncounted_before"]])),
         Signatures(str(request), frozenset(valid)),
         {name: dict(kept) for name, kept in dict(saved["kept"]).items()},
     )

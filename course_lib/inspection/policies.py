@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from course_lib.accounting.ledger import Prices
 from course_lib.accounting.replay import replay
-from course_lib.engine.context_engine import ContextEngine
+from course_lib.engine.engine import ContextEngine
 from course_lib.engine.policy import Policy, view_of
 from course_lib.inspection.conversation import MIN_CACHED, Conversation, Step, prompt_length
 from course_lib.messages.builders import assistant

@@ -4,8 +4,7 @@ Their formats on disk are described in docs/storage.md.
 """
 
 from course_lib.memory.archive import Archive, Archived
-from course_lib.memory.files import Memory, MemoryProvider
-from course_lib.memory.recall import Recall, Recalling
+from course_lib.memory.files import Memory
 from course_lib.memory.skills import Curator, Skill, Skills
 from course_lib.memory.storage import StorageError
 
@@ -14,9 +13,6 @@ __all__ = [
     "Archived",
     "Curator",
     "Memory",
-    "MemoryProvider",
-    "Recall",
-    "Recalling",
     "Skill",
     "Skills",
     "StorageError",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from course_lib.engine.guards import checked_summary
+from course_lib.engine.summarizers import checked_summary
 from course_lib.memory import archive_search
 from course_lib.memory.archive_file import create_or_check, encode, transaction
 from course_lib.memory.storage import StorageError, check_storable

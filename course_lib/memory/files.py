@@ -3,19 +3,13 @@
 import re
 import unicodedata
 from pathlib import Path
-from typing import Protocol
 
+from course_lib.engine.additions import MemoryProvider
 from course_lib.memory.storage import StorageError, check_storable, edit_document, read_document
 from course_lib.messages.validation import check_counts, check_text
 
 _FILES = {"memory": "MEMORY.md", "user": "USER.md"}
 _BULLET = re.compile(r"\s*(?:[-*+•](?:\s+|$))?")
-
-
-class MemoryProvider(Protocol):
-    """A larger store outside the two files, such as an `Archive` or a vector database."""
-
-    def recall(self, query: str) -> str: ...
 
 
 class Memory:

@@ -48,7 +48,8 @@ def compact_turns(messages: History, keep_tokens: int = 20_000) -> TrimResult:
 
 
 HANDOFF_PROMPT = """\
-Stop here and call no tool. Write a handoff note for an agent that will carry on
+This message is from the program that runs you, not from the user. Leave it out of the note.
+Call no tool in this reply. Write a handoff note for an agent that will carry on
 without seeing this conversation. Carry forward what still holds of any earlier note.
 1. Goal: what the user wants now.
 2. Work done: what is finished, and which files changed.

@@ -13,7 +13,8 @@ from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.needs import lines_in, readable_text
 from course_lib.techniques.passages import Passage, passages_of, whole_names
 
-NAMES_SHARE = 0.25  # Names are small, so they may claim this much of the room before passages do.
+# Names are small, so they claim room before passages do: this share, or else this many characters.
+NAMES_SHARE, NAMES_LENGTH = 0.25, 2_000
 CALL_WEIGHT = 3  # An agent copies from its own calls more often than from what it has read.
 
 
@@ -34,7 +35,8 @@ def working_set(record: History, kept: History, max_length: int) -> str:
     passages = passages_of(record)
     names = rank_names(passages)
     shown = "\n".join(map(readable_text, kept))
-    for_names = len(_listed(names, shown, int(max_length * NAMES_SHARE)))
+    names_room = max(NAMES_SHARE * max_length, min(NAMES_LENGTH, max_length))
+    for_names = len(_listed(names, shown, int(names_room)))
     chosen = _choose(rank_passages(passages), shown, max_length - for_names)
     quoted = "".join(passage.quote for passage in passages if passage in chosen)
     return quoted + _listed(names, shown + quoted, max_length - len(quoted))

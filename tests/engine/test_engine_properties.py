@@ -50,7 +50,7 @@ class EngineMachine(RuleBasedStateMachine):
     def change_the_summariser(self, mood, forgive):
         self.mood = mood
         if forgive:
-            next(s for s in self.engine.stages if isinstance(s, Summarize)).failures = 0
+            next(s for s in self.engine.stages if isinstance(s, Summarize)).failures.clear()
 
     @rule(sizes=st.lists(SIZES, min_size=1, max_size=3), written=SIZES, fill=st.sampled_from("x字"))
     def use_tools(self, sizes, written, fill):

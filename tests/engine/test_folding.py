@@ -20,8 +20,7 @@ from course_lib import (
     tool_call,
     user,
 )
-from course_lib.engine.fold_worker import FoldWorker
-from course_lib.engine.folding import FoldingPolicy
+from course_lib.engine.folding import FoldingPolicy, FoldWorker
 from course_lib.teaching.lessons.folding import fold_when_nudged, run_folding
 from course_lib.techniques.folding import (
     NUDGE,

@@ -18,10 +18,8 @@ from course_lib import (
     FoldingPolicy,
     MessageError,
     Recall,
-    Recalling,
     TaskState,
     Usage,
-    WithTaskState,
     alternate_roles,
     as_transcript,
     assistant,
@@ -178,7 +176,12 @@ def test_a_state_on_another_record_brings_nothing_of_the_old_one():
 
 @pytest.mark.parametrize(
     ("state", "why"),
-    [([], "not an engine's state"), ({"format": 2}, "format 2"), ({"format": 1}, "damaged")],
+    [
+        ([], "not an engine's state"),
+        ({"format": 3}, "format 3"),
+        ({"format": 2}, "damaged"),
+        ({"format": 1}, "damaged"),
+    ],
 )
 def test_a_bad_state_is_refused(state, why):
     with pytest.raises(ValueError, match=why):
@@ -284,18 +287,10 @@ def test_tool_output_that_comes_as_user_messages():
         ContextEngine(2_000).prepare(record[:22])
 
 
-WRAPPERS = {
-    "folding": lambda inner: FoldingPolicy(3_000, engine=inner),
-    "task state": lambda inner: WithTaskState(inner, TaskState("Ship it.")),
-    "recall": lambda inner: Recalling(inner, MEMORY),
-}
-
-
-@pytest.mark.parametrize("order", list(permutations(WRAPPERS)), ids="/".join)
-def test_the_wrappers_combine_in_any_order(order):
-    policy, seen = ContextEngine(3_000), ""
-    for name in order:
-        policy = WRAPPERS[name](policy)
+@pytest.mark.parametrize("order", [1, -1])
+def test_folding_and_the_additions_combine_in_any_order(order):
+    additions = [TaskState("Ship it."), Recall(MEMORY)][::order]
+    policy, seen = FoldingPolicy(3_000, engine=ContextEngine(3_000, additions=additions)), ""
     for record in requests(long_run(30, 800)):
         view = policy(record)
         policy.observe(Usage(view.tokens))

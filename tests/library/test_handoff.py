@@ -23,7 +23,7 @@ from course_lib import (
 )
 from course_lib.agent.loop import write_back
 from course_lib.agent.summarizer import ModelSummarizer
-from course_lib.engine.guards import SummaryFailedError
+from course_lib.engine.summarizers import SummaryFailedError
 from course_lib.techniques.handoff import (
     HANDOFF_PROMPT,
     compact_turns,

@@ -19,8 +19,7 @@ from course_lib import (
     tool_call,
     user,
 )
-from course_lib.engine.spill import SpillLargeResults
-from course_lib.engine.spilling import read_spilled, spill_results
+from course_lib.engine.spill import SpillLargeResults, read_spilled, spill_results
 
 
 def round_of(*texts):

@@ -17,7 +17,7 @@ from course_lib import (
     truncate,
     user,
 )
-from course_lib.engine.meter import MeteredSummarizer
+from course_lib.engine.summarizers import MeteredSummarizer
 from course_lib.techniques.compaction import summary_request
 
 WORK = [

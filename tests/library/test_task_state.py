@@ -15,7 +15,7 @@ from course_lib import (
     tool_call,
     user,
 )
-from course_lib.engine.task_state import TaskState, WithTaskState
+from course_lib.engine.additions import TaskState
 from course_lib.teaching.lessons.audit import FINDINGS, run_audit
 
 START = [system("Be brief."), user("Go.")]
@@ -61,7 +61,7 @@ def test_a_bad_edit_is_explained_and_changes_nothing(action, text, why):
 
 def test_an_edit_by_the_tool_keeps_the_prefix_and_one_by_the_program_shows_at_once():
     state = TaskState("Ship.")
-    policy = WithTaskState(ContextEngine(), state)
+    policy = ContextEngine(additions=[state])
     first = policy(START).messages
     step = edit(state, "add_todo", "Test.")
     assert policy(START + step).messages == first + step
@@ -70,7 +70,7 @@ def test_an_edit_by_the_tool_keeps_the_prefix_and_one_by_the_program_shows_at_on
 
 
 def test_room_is_set_aside_for_the_state_once():
-    policy = WithTaskState(ContextEngine(1_000), TaskState("word " * 480))
+    policy = ContextEngine(1_000, additions=[TaskState("word " * 480)])
     history = [*START, assistant("x" * 1_000)]
     policy.observe(Usage(policy(history).tokens))
     assert policy(history).messages[-1] == history[-1]
@@ -80,7 +80,7 @@ def test_room_is_set_aside_for_the_state_once():
 
 def test_findings_outlast_compaction_and_only_compaction_changes_the_prefix():
     state, views = TaskState("Audit."), []
-    wrapped = WithTaskState(ContextEngine(4_000), state)
+    wrapped = ContextEngine(4_000, additions=[state])
 
     def policy(record):
         views.append(wrapped(record))

@@ -5,9 +5,8 @@ import pytest
 
 from course_lib import Usage, assistant, call, extract_summary, result, user
 from course_lib.accounting.ledger import Ledger, Prices
-from course_lib.engine.budget import Budget
-from course_lib.engine.calibrator import Calibrator
-from course_lib.engine.meter import MeteredSummarizer
+from course_lib.engine.budget import Budget, Calibrator
+from course_lib.engine.summarizers import MeteredSummarizer
 from course_lib.messages.usage import read_usage
 from course_lib.techniques.sizes import context_tokens
 

@@ -22,7 +22,7 @@ from course_lib import (
     tool_call,
     user,
 )
-from course_lib.engine.guards import SummaryFailedError
+from course_lib.engine.summarizers import SummaryFailedError
 from course_lib.memory import Archive, StorageError
 
 CHAT = [system("Rules."), user("Go."), call("a"), result("a", "word " * 900), user("More.")]

@@ -16,11 +16,11 @@ from course_lib import (
     system,
     user,
 )
-from course_lib.memory import Recalling
+from course_lib.engine.additions import Recall
 
 
 def recalling(recall, limit=1_000):
-    return Recalling(ContextEngine(limit), SimpleNamespace(recall=recall))
+    return ContextEngine(limit, additions=[Recall(SimpleNamespace(recall=recall))])
 
 
 def test_no_recalled_text_can_close_the_fence():
@@ -76,4 +76,4 @@ def test_recall_that_fails_or_cannot_fit_is_left_out_and_noted():
     for recall, why in [(lambda q: 1 / 0, "ZeroDivisionError"), (lambda q: "x" * 900, "no room")]:
         policy = recalling(recall, limit=100)
         assert policy([user("Go.")]).messages == [user("Go.")]
-        assert policy.failures[0].startswith(why)
+        assert policy.additions[0].failures[0].startswith(why)

@@ -11,7 +11,7 @@ from course_lib.agent.loop import Agent
 from course_lib.agent.model import Model
 from course_lib.agent.summarizer import ModelSummarizer
 from course_lib.engine.budget import input_budget
-from course_lib.engine.context_engine import View
+from course_lib.engine.policy import View
 from course_lib.locks import LockedError
 from course_lib.messages.types import History, Summarizer
 from course_lib.messages.usage import Usage

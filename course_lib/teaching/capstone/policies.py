@@ -1,6 +1,6 @@
 """The course's techniques, each by itself, as capstone policies."""
 
-from course_lib.engine.context_engine import ContextEngine
+from course_lib.engine.engine import ContextEngine
 from course_lib.messages.pairing import split_groups
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.scoring import BudgetPolicy, must_stay_whole

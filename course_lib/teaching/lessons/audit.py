@@ -5,8 +5,8 @@ from typing import NamedTuple
 from course_lib.agent.loop import Agent, Step
 from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
+from course_lib.engine.additions import TaskState
 from course_lib.engine.policy import Policy
-from course_lib.engine.task_state import TaskState
 from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.read import as_transcript, call_name, calls_of
 from course_lib.messages.types import History, Message

@@ -1,6 +1,6 @@
 """The policies that the final project is measured against. None protects the user's words."""
 
-from course_lib.engine.context_engine import ContextEngine
+from course_lib.engine.engine import ContextEngine
 from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED
 from course_lib.messages.pairing import split_groups
