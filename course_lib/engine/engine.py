@@ -123,6 +123,7 @@ class ContextEngine:
         self.trigger, self.target = trigger, target
         self.count, self.on_remove = count, on_remove
         self.keep_thinking = keep_thinking
+        self._saved_format_1: Json | None
         self.reset()
 
     def prepare(
@@ -370,7 +371,7 @@ class ContextEngine:
         self._states: Cache[ViewState] = Cache(REQUESTS_REMEMBERED)
         self._summaries: Cache[Summary] = Cache(REQUESTS_REMEMBERED)
         self._thinking = ThinkingFilter(self.count)
-        self._saved_format_1: Json | None = None
+        self._saved_format_1 = None
         self._last_digest = ""
         for stage in self.stages:
             getattr(stage, "failures", []).clear()

@@ -6,7 +6,8 @@ from typing import Any
 from course_lib.agent.files import FileTools
 from course_lib.agent.model import Model, Reply, ToolSchema
 from course_lib.agent.tools import ToolRegistry
-from course_lib.engine.engine import ContextEngine, View
+from course_lib.engine.engine import ContextEngine
+from course_lib.engine.policy import View
 from course_lib.messages.read import call_arguments, call_name, text_of
 from course_lib.messages.types import History, Message, Summarizer, ToolCall
 from course_lib.messages.usage import Usage
