@@ -33,6 +33,8 @@ from course_lib.techniques.folding import (
 from course_lib.techniques.tokens import count_tokens
 from course_lib.techniques.truncation import clip_middle
 
+_QUIET_MESSAGES = 20  # While summaries fail, a model that obeys every nudge must still get on.
+
 
 def outline(messages: History) -> str:
     """A summary that needs no model: the agent's own words, and the calls that it made.
@@ -157,6 +159,7 @@ class FoldingPolicy:
         self._reader = RecordReader(lambda message: 0, None)
         self._record: History = []
         self._in_use: list[Fold] = []
+        self._failed_at = 0  # The length of the record at the last failed summary.
         self._nudge()  # A wrong place for the nudge fails now.
         if self.engine:  # It sees only the folded record, so it could not protect them itself.
             self.worker.protect = {*self.worker.protect, *self.engine.protect}
@@ -169,6 +172,7 @@ class FoldingPolicy:
         if folds:
             return "Your finished work has been folded into summaries."
         if self.worker.failures:
+            self._failed_at = len(self._record)
             return "Nothing was folded, because the summary failed. Carry on."
         return "There is no finished work to fold yet. Carry on."
 
@@ -207,6 +211,9 @@ class FoldingPolicy:
         return Nudge(self.nudge_at, self.nudge_in, when=self._can_fold, budget=budget)
 
     def _can_fold(self) -> bool:
+        is_failing = len(self.worker.failures) >= self.worker.max_failures
+        if is_failing and len(self._record) < self._failed_at + _QUIET_MESSAGES:
+            return False
         return bool(self.worker.pick(self._record, self._in_use))
 
     def _folded(self, record: History) -> tuple[History, list[Fold]]:

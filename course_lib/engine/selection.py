@@ -69,6 +69,10 @@ def select(messages: History, job: Compaction, notes: int) -> Selection:
             break
         start, spare = start - 1, spare - more
 
+    # The notes will stand before the tail, so the system prompt and the task are not part of it.
+    while start < len(groups) - 1 and all(map(job.is_pinned, groups[start])):
+        start += 1
+
     older: History = []
     for index, group in enumerate(groups[:start]):
         older += [kept[index]] if index in kept else filter(job.is_pinned, group)

@@ -87,11 +87,7 @@ class KeepWorkingSet:
         allowance = int(min(max(left, _LEAST_SHARE * room), self.share * room))
         allowance = min(allowance, job.limit - job.size(older + tail) - for_notes)
 
-        # It stands before the newest groups, but after the system prompt and the task.
         start = next(index for index, message in enumerate(messages) if message is tail[0])
-        while start < group_start(messages, len(messages) - 1) and job.is_pinned(messages[start]):
-            start += 1
-
         recent = _recent(job)
         length = 4 * allowance - len(WORKING_SET)  # A first guess: four characters to a token.
         while length > 0 and (text := working_set(recent, older + tail, length)):
