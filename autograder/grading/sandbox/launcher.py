@@ -63,7 +63,7 @@ class _Server:
         self._control, theirs = socket.socketpair()
         with theirs:
             self._process, self._scratch = _start_python(
-                # A notebook's imports, and the server's, are faster with fewer searches for garbage.
+                # Imports are faster with fewer searches for garbage.
                 "import gc; gc.set_threshold(100_000); "
                 "from autograder.grading.sandbox.server import main; main()",
                 str(theirs.fileno()),
