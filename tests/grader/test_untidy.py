@@ -13,7 +13,7 @@ import pytest
 import course_lib
 from autograder.authoring.answers import known_answers
 from autograder.exercise import find_exercise
-from autograder.grading.intake.files import Cell, notebook_cells
+from autograder.grading.intake.files import Cell, Document, notebook_cells
 from autograder.grading.sandbox import limits
 from autograder.grading.sandbox.launcher import Sandbox
 from autograder.grading.sandbox.own_answer import load_answer
@@ -112,6 +112,21 @@ def test_a_package_that_never_loads_costs_no_mark_unless_it_is_needed(grader, mo
     assert grade(grader, never_ends, "import slow", SETS_ROLE, NEEDS_ROLE).passed
     hidden_use = "import slow\nglobals()['ROLE'] = slow.ROLE"
     assert grade(grader, SLOW_MODULE.replace("0.4", "0"), hidden_use, NEEDS_ROLE).passed
+
+
+@pytest.mark.parametrize(
+    ("plotting", "is_imported"),
+    [
+        ("import matplotlib.pyplot as plt\nplt.plot([1])\nplt.title('a')\nplt.show()", False),
+        ("import matplotlib.pyplot as plt\nfigure, axes = plt.subplots()\naxes.plot([1])", True),
+        ("from matplotlib.ticker import MaxNLocator\nfrom matplotlib import pyplot", True),
+    ],
+)
+def test_matplotlib_is_imported_only_for_more_than_drawing(grader, plotting, is_imported):
+    looks = f"import sys\nassert ('matplotlib.figure' in sys.modules) is {is_imported}"
+    cells = numbered(f"{plotting}\n{looks}\n{SETS_ROLE}", NEEDS_ROLE)
+    verdict = replace(grader, hidden=False).judge(TRIM, Document(cells, []))
+    assert verdict.mark.passed and not verdict.loader.problems
 
 
 def test_text_never_displaces_code(grader):

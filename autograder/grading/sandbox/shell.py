@@ -14,6 +14,9 @@ from IPython.core.magics.script import ScriptMagics
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+_PLOTTING = ("matplotlib", "matplotlib.pyplot")
+_ONLY_DRAWS = "axhline axvline bar grid legend plot scatter show tight_layout title xlabel ylabel"
+
 
 class _Compiler(CachingCompiler):
     number = 0
@@ -101,6 +104,27 @@ def the_shell() -> Shell:
     shell.find_line_magic("time")  # type: ignore[no-untyped-call]
     shell.register_magic_function(_nothing, "line_cell", "timeit")
     return shell
+
+
+class _NotYetImported(ModuleType):
+    """Stands in for a module of matplotlib until a notebook asks it for more than drawing."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name not in ("__path__", "__version__", "__all__"):
+            raise AttributeError(name)  # Tools such as `inspect` ask every module for these.
+        for module in _PLOTTING:
+            if isinstance(sys.modules.get(module), _NotYetImported):
+                del sys.modules[module]
+        __import__(self.__name__)
+        return getattr(sys.modules[self.__name__], name)
+
+
+def put_off_plotting() -> None:
+    """Importing matplotlib takes as long as grading 30 notebooks, and no one sees the picture."""
+    package, pyplot = map(_NotYetImported, _PLOTTING)
+    vars(package)["pyplot"] = pyplot
+    vars(pyplot).update(dict.fromkeys(_ONLY_DRAWS.split(), _nothing))
+    sys.modules.update({module.__name__: module for module in (package, pyplot)})
 
 
 def stand_in_for_the_course() -> None:

@@ -25,7 +25,7 @@ from autograder.grading.sandbox import limits
 from autograder.grading.sandbox.namespace import Namespace
 from autograder.grading.sandbox.own_answer import use_helpers, write_files
 from autograder.grading.sandbox.plain import describe, error_from_json, plain
-from autograder.grading.sandbox.shell import stand_in_for_the_course, the_shell
+from autograder.grading.sandbox.shell import put_off_plotting, stand_in_for_the_course, the_shell
 from autograder.grading.sandbox.tripwire import Tripwire
 
 Json = dict[str, Any]
@@ -63,6 +63,7 @@ class Worker:
         self.tripwire = Tripwire(forbidden, self.report_borrowing, setup["lend"])
         if setup["whole"]:
             stand_in_for_the_course()
+            put_off_plotting()
         write_files(setup["files"], Path())
         sys.path.append(os.curdir)  # For a module that was handed in, or that `%%writefile` makes.
         self.announce_imports()
