@@ -23,7 +23,7 @@ dependencies:
   - python-dateutil>=2.8.2
   - pyyaml>=6
   - rich>=14.2
-  - sqlalchemy>=1.4,<2.2  # 2.1 warns that a later release will refuse nbgrader 0.9.5's tables.
+  - sqlalchemy>=2.0.36,<2.2  # 2.1 warns that a later release will refuse nbgrader 0.9.5's tables.
   - tiktoken>=0.12
   - traitlets>=5.13
   - typer>=0.15
