@@ -29,7 +29,8 @@ class Need(NamedTuple):
         """One of "name", "line" and "passage"."""
         if "\n" in self.text:
             return "passage"
-        return "name" if names_in(self.text) == [self.text] else "line"
+        # A long path with its leading "/" is found as a line, but a reader would call it a name.
+        return "name" if names_in(self.text) == [self.text.lstrip("./@-")] else "line"
 
 
 class Words(NamedTuple):

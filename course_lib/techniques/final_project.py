@@ -1,4 +1,7 @@
-"""One good answer to the final project (chapter 18). Design your own before you read it."""
+"""The final project (chapter 18): the words that a policy must keep, and one good answer.
+
+Design your own `real_policy` before you read this one.
+"""
 
 from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED, is_request, is_summary
@@ -6,9 +9,40 @@ from course_lib.messages.pairing import split_groups
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.messages.validation import check_counts, check_messages
-from course_lib.techniques.needs import argument_values, lines_in, names_in, readable_text
+from course_lib.techniques.needs import lines_in, readable_text
+from course_lib.techniques.passages import Passage, passages_of, whole_names
 from course_lib.techniques.tokens import count_tokens, estimate_tokens, message_tokens
 from course_lib.techniques.truncation import squeeze
+
+
+def recent_words(messages: History, budget: int) -> History:
+    """What the user and the agent said lately, oldest first. The agent's calls are left out.
+
+    The user's newest messages count until they fill a tenth of the budget, and the agent's until
+    they fill a twentieth. A note that starts with `COMPACTED` is nobody's words.
+
+    >>> from course_lib import assistant
+    >>> said = [user("A long request. " * 20), assistant("Tabs or spaces?"), user("Tabs.")]
+    >>> [text_of(message) for message in recent_words(said, budget=500)]
+    ['Tabs or spaces?', 'Tabs.']
+    """
+    check_messages(messages)
+    check_counts(budget=budget)
+    room = {"user": budget / 10, "assistant": budget / 20}
+    kept: History = []
+    for message in reversed(messages):
+        role = message["role"]
+        if room.get(role, -1) >= 0 and text_of(message) and not is_summary(message):
+            words = {"role": role, "content": text_of(message)}
+            room[role] -= message_tokens(words)
+            if room[role] >= 0:
+                kept.append(words)
+    return kept[::-1]
+
+
+def protected_words(messages: History, budget: int) -> History:
+    """The user's part of `recent_words`."""
+    return list(filter(is_request, recent_words(messages, budget)))
 
 
 def real_policy(messages: History, budget: int) -> History:
@@ -17,85 +51,73 @@ def real_policy(messages: History, budget: int) -> History:
     check_counts(budget=budget)
 
     ### BEGIN SOLUTION
-    quoted = COMPACTED + "From an earlier step:\n"
+    from collections import Counter, defaultdict
 
-    def passages_of(history: History) -> list[str]:
-        """Texts that a call may copy whole: long arguments, and short results of several lines."""
-        found = []
-        for message in history:
-            text = text_of(message)
-            if is_summary(message) and text.startswith(quoted):
-                found.append(text.removeprefix(quoted))
-            elif message["role"] == "tool" and "\n" in text and len(text) < 2_000:
-                found.append(text)
-            found += [value for value in argument_values(message) if lines_in(value)]
-        return found
-
-    def labelled_names(line: str, known: set[str]) -> list[str]:
-        """Each name that is not known yet, with its label. Pieces that touch are joined."""
-        spans: list[list[int]] = []
-        end = 0
-        for name in names_in(line):
-            start = line.index(name, end)
-            end = start + len(name)
-            if name not in known:
-                known.add(name)
-                if spans and start - 20 <= spans[-1][1]:
-                    spans[-1][1] = end
-                else:
-                    spans.append([max(start - 20, 0), end])
-        return [line[start:end].strip() for start, end in spans]
-
-    if count_tokens(messages) <= budget:  # If we only append, the cache stays valid.
-        return messages
-
-    # The request is full. First keep what the rules ask for, and a few recent groups.
-    opening, groups = messages[:2], split_groups(messages[2:])
-    room = budget - count_tokens(opening)
-    tail = squeeze(groups[-1], room // 4)
-    if tail == groups[-1]:  # A group that we had to cut stays here, so the notes can draw on it.
-        groups.pop()
-        while groups and count_tokens(groups[-1] + tail) <= 0.1 * room:
-            tail = groups.pop() + tail
-    old = [message for group in groups for message in group]
-    words = [m for m in protected_words(messages[2:], budget) if m not in tail]
-    space = 0.7 * room - count_tokens(words + tail)
-
-    # A third of the space is for whole passages, newest first.
-    shown = "\n".join(map(readable_text, words + tail))
-    passages: History = []
-    for passage in reversed(passages_of(old)):
-        quote = [user(quoted + passage)]
-        if passage.strip() not in shown and count_tokens(quote + passages) <= space / 3:
-            passages = quote + passages
-            shown += "\n" + passage
-    space -= count_tokens(passages)
-
-    # The rest is for names, each once. Those that calls used get room first, and then the newest.
-    used = [value for message in old for value in argument_values(message)]
-    known, pieces = set(names_in(shown)), list[str]()
-    for line in reversed("\n".join([*map(readable_text, old), *used]).split("\n")):
-        for piece in reversed(labelled_names(line, known)):
-            if (size := estimate_tokens(piece + "\n")) <= space:
-                pieces.append(piece)
+    def best_names(pieces: list[Passage], visible: str, space: float) -> str:
+        """A list of the short names that came up often and lately, and are not visible."""
+        mentions: dict[str, float] = defaultdict(float)
+        for piece in pieces:
+            for name in piece.names:
+                mentions[name] += 1 / (piece.age * len(piece.names))
+        known, listed = set(whole_names(visible)), []
+        for name in sorted(mentions, key=lambda name: mentions[name] / len(name), reverse=True):
+            if name not in known and (size := estimate_tokens(name + " ")) <= space:
+                listed.append(name)
                 space -= size
-    note = user(COMPACTED + "\n".join(reversed(pieces)))
-    return [*opening, note, *passages, *words, *tail]
+        return " ".join(listed)
+
+    def best_passages(pieces: list[Passage], visible: str, space: float) -> str:
+        """Quotes of the passages that are most about what was just said or called."""
+        interest: dict[str, float] = defaultdict(float)
+        for piece in pieces:
+            for name in piece.names if piece.kind != "result" else []:
+                interest[name] += 1 / piece.age
+        candidates = [piece for piece in pieces if piece.kind != "words"]
+        copies = Counter(name for piece in candidates for name in piece.names)
+
+        def value(piece: Passage) -> float:
+            points = 0.1 + sum((interest[name] / copies[name]) ** 0.5 for name in piece.names)
+            points *= 3 if piece.kind == "call" else 1  # An agent often copies its own calls.
+            return float(points / (len(piece.quote) * piece.age**0.5))
+
+        picked = set()
+        for piece in sorted(candidates, key=value, reverse=True):
+            if (size := estimate_tokens(piece.quote)) <= space:
+                lines = lines_in(piece.text)
+                if sum(line not in visible for line in lines) > 0.4 * len(lines):
+                    picked.add(piece)
+                    visible += piece.quote
+                    space -= size
+        return "".join(piece.quote for piece in pieces if piece in picked)
+
+    def rebuild(record: History) -> History:
+        """The opening, a note, the recent words and the newest groups, in 60% of the room."""
+        opening, groups = record[:2], split_groups(record[2:])
+        room = budget - count_tokens(opening)
+        tail = squeeze(groups.pop(), room // 4)
+        while groups and count_tokens(groups[-1] + tail) <= 0.08 * room:
+            tail = groups.pop() + tail
+        in_tail = set(map(text_of, tail))
+        words = [m for m in recent_words(record[2:], budget) if text_of(m) not in in_tail]
+
+        pieces = passages_of(record)
+        visible = "\n".join(map(readable_text, opening + words + tail))
+        space = 0.6 * room - count_tokens(words + tail)
+        # Names get their share first. Those that a quote holds can then make room for others.
+        for_names = estimate_tokens(best_names(pieces, visible, 0.4 * space))
+        quotes = best_passages(pieces, visible, space - for_names)
+        names = best_names(pieces, visible + quotes, space - estimate_tokens(quotes))
+        return [*opening, user(COMPACTED + names + quotes), *words, *tail]
+
+    # Keep the whole record between calls, so that a passage that was dropped can come back.
+    # A global variable would do as well as this attribute of the function.
+    record, last_request = vars(real_policy).get("memory", ([], []))
+    if messages[: len(last_request)] != last_request:  # A new job has begun.
+        record, last_request = [], []
+    record = record + messages[len(last_request) :]
+
+    # While the request fits, only append to it. That keeps the cache valid.
+    request = messages if count_tokens(messages) <= budget else rebuild(record)
+    vars(real_policy)["memory"] = record, list(request)
+    return request
     ### END SOLUTION
-
-
-def protected_words(messages: History, budget: int) -> History:
-    """The user's newest messages, as many in a row as fit in a tenth of the budget, oldest first.
-
-    A note that starts with `COMPACTED` has the user's role, but is not the user's words.
-    """
-    check_messages(messages)
-    check_counts(budget=budget)
-    kept: History = []
-    room = budget / 10
-    for message in filter(is_request, reversed(messages)):
-        room -= message_tokens(message)
-        if room < 0:
-            break
-        kept.append(message)
-    return kept[::-1]

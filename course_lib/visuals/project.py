@@ -1,20 +1,14 @@
 """The final project's results: cost against loss, and what a policy's requests hold."""
 
-import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, NullLocator
-from matplotlib.transforms import Bbox
+from matplotlib.ticker import MaxNLocator
 
-from course_lib.teaching.project import Score, Standing
-from course_lib.teaching.project.standings import GOAL_COST, GOAL_LOSS
-from course_lib.visuals.figure import THOUSANDS, Chart, bar_chart, new_axes
+from course_lib.teaching.project.scoring import DISTANCES, GOAL_COST, GOAL_LOSS, Score, Standing
+from course_lib.visuals.figure import Chart, new_axes
+from course_lib.visuals.frontier import label_points, set_cost_axis
 from course_lib.visuals.html import Html, table
-from course_lib.visuals.palette import BLUE, GREEN, GREY, INK, VERMILION
-
-_COSTS = (0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 20)
+from course_lib.visuals.palette import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERMILION
 
 
 def project_table(scores: Mapping[str, Score]) -> Html:
@@ -27,7 +21,8 @@ def project_table(scores: Mapping[str, Score]) -> Html:
                 "loss": f"{one.loss:.2f}",
                 "calls left short": f"{one.left_short} of {one.calls}",
                 "refused": len(one.refused),
-                "requests without the user's words": len(one.words_lost),
+                "user's recent words": f"{one.words['user'].share:.0%}",
+                "agent's": f"{one.words['assistant'].share:.0%}",
             }
             for name, one in scores.items()
         ]
@@ -35,21 +30,30 @@ def project_table(scores: Mapping[str, Score]) -> Html:
 
 
 def misses_chart(result: Score) -> Chart:
-    """The calls that were left short, by what they lacked."""
-    rows = ("only names", "names, and a line or a passage", "only a line or a passage")
-    counts = Counter(dict.fromkeys(rows, 0))
-    for miss in result.missed:
-        is_name = [need.kind == "name" for need in miss.needs]
-        counts[rows[0 if all(is_name) else 1 if any(is_name) else 2]] += 1
-    commonest, count = counts.most_common(1)[0]
-    return bar_chart(
-        counts,
-        title=f"Of {result.left_short} calls left short, {count} lack {commonest}",
-        alt="Calls left short, by what they lacked. "
-        + "; ".join(f"{row}: {counts[row]}" for row in rows),
-        xlabel="Calls left short",
-        simulated=True,
+    """The calls that were left short, by what they lacked and by how far back it stood."""
+    counts = result.count_misses()
+    totals = {kind: sum(row.values()) for kind, row in counts.items()}
+    rows = {"name": "only names", "line": "a line", "passage": "a passage"}
+    commonest = max(totals, key=totals.__getitem__)
+    title = f"Of {result.left_short} calls left short, {totals[commonest]} lack {rows[commonest]}"
+    figure, axes = new_axes(title, "Calls left short", simulated=True, height=3)
+    starts = [0] * len(rows)
+    for distance, colour in zip(DISTANCES, (SKY, BLUE, ORANGE), strict=True):
+        widths = [counts[kind][distance] for kind in rows]
+        bars = axes.barh(range(len(rows)), widths, 0.62, starts, color=colour, label=distance)
+        starts = [start + width for start, width in zip(starts, widths, strict=True)]
+    axes.bar_label(bars, list(map(str, starts)), padding=4)
+    axes.set_yticks(range(len(rows)), list(rows.values()))
+    axes.set_xlim(0, 1.1 * max(*starts, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.invert_yaxis()
+    axes.grid(visible=False)
+    axes.legend(title="Where it last stood", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    described = (
+        f"{rows[kind]}: {totals[kind]} ({', '.join(f'{n} {far}' for far, n in row.items())})"
+        for kind, row in counts.items()
     )
+    return Chart(figure, f"Calls left short, by what they lacked. {'; '.join(described)}")
 
 
 def project_chart(
@@ -74,11 +78,10 @@ def project_chart(
     )
     drawn = [*points.values(), *crowd]
     left = 0.8 * min(0.8, *(max(one.cost, 0.01) for one in drawn))
-    right = 1.6 * max(GOAL_COST, *(one.cost for one in drawn))
+    right = 1.4 * max(GOAL_COST, *(one.cost for one in drawn))
     top = 1.12 * max(1, *(one.loss for one in drawn))
-    axes.set(xscale="log", xlim=(left, right), ylim=(0, top))
-    axes.xaxis.set(major_locator=FixedLocator(_COSTS), minor_locator=NullLocator())
-    axes.xaxis.set_major_formatter(THOUSANDS)
+    axes.set_ylim(0, top)
+    set_cost_axis(axes, left, right)
     axes.fill_between([left, GOAL_COST], 0, GOAL_LOSS, color=GREEN, alpha=0.15, linewidth=0)
     axes.text(1.03 * left, 0.02 * top, "the goal", color=GREEN, weight="bold")
 
@@ -87,7 +90,7 @@ def project_chart(
         costs, losses = [one.cost for one in best], [one.loss for one in best]
         steps = [costs[0], *costs, right], [top, *losses, losses[-1]]
         axes.step(*steps, where="post", color="#DDDDDD", lw=5, label="the frontier", zorder=1)
-    for keeps, label in ((True, "a student"), (False, "a student who lost the user's words")):
+    for keeps, label in ((True, "a student"), (False, "a student who lost recent words")):
         if own := [one for one in crowd if one.keeps_the_rules == keeps]:
             dots = [one.cost for one in own], [one.loss for one in own]
             fill = BLUE if keeps else "none"
@@ -102,9 +105,9 @@ def project_chart(
         marker = "*" if chosen else "X" if one.refused else "o"
         axes.plot(one.cost, one.loss, marker, color=colour, ms=16 if chosen else 7, zorder=4)
         text = f"{name} ({one.refused} refused)" if one.refused else name
-        labels[text] = (one, INK if colour == GREY else colour)
-    _label(axes, labels)
-    places = (f"{text}: {one.loss:.2f} at {one.cost:.2f}" for text, (one, _) in labels.items())
+        labels[text] = (one.cost, one.loss, INK if colour == GREY else colour)
+    label_points(axes, labels)
+    places = (f"{text}: {loss:.2f} at {cost:.2f}" for text, (cost, loss, _) in labels.items())
     alt = "Loss against cost. " + "; ".join(places) + "."
     return Chart(figure, alt + (f" {_finding(points, '', crowd)}." if crowd else ""))
 
@@ -127,24 +130,5 @@ def _finding(points: Mapping[str, Standing], highlight: str, crowd: Sequence[Sta
     name = highlight or min(points, key=lambda name: (points[name].refused > 0, points[name].loss))
     one = points[name]
     start = f"{name[:1].upper()}{name[1:]}:" if highlight else f"The least loss: {name}, with"
-    words = ", but it loses the user's words" if highlight and one.words_lost else ""
+    words = ", but it loses recent words" if highlight and not one.keeps_the_words else ""
     return f"{start} a loss of {one.loss:.2f} at a cost of {one.cost:.2f}{words}"
-
-
-def _label(axes: Axes, labels: Mapping[str, tuple[Standing, str]]) -> None:
-    """Put each label at the nearest place beside its point that is free."""
-    (left, right), top = axes.get_xlim(), axes.get_ylim()[1]
-    places = {
-        text: (math.log(max(one.cost, left) / left, right / left), one.loss / top)
-        for text, (one, _) in labels.items()
-    }
-    taken = [Bbox.from_bounds(x - 0.008, y - 0.015, 0.016, 0.03) for x, y in places.values()]
-    for text, (x, y) in places.items():
-        width = 0.0105 * len(text)
-        beside = [(0.014, 0.03), (-0.014 - width, -0.03), (0.014, -0.03), (-0.014 - width, 0.03)]
-        boxes = [Bbox.from_bounds(x + dx, y + dy - 0.02, width, 0.04) for dx, dy in beside]
-        free = (box for box in boxes if box.x0 > 0 and not box.count_overlaps(taken))
-        taken.append(box := next(free, boxes[0]))
-        start, side = (box.x0, "left") if box.x0 > x else (box.x1, "right")
-        style = {"color": labels[text][1], "ha": side, "va": "center", "parse_math": False}
-        axes.text(start, box.y0 + 0.02, text, style, transform=axes.transAxes)

@@ -4,9 +4,10 @@ from course_lib.accounting.traces.from_text import make_trace
 from course_lib.accounting.traces.trace import (
     SHIPPED,
     Trace,
+    holds_traces,
     load_traces,
     read_traces,
     write_traces,
 )
 
-__all__ = ["SHIPPED", "Trace", "load_traces", "make_trace", "read_traces", "write_traces"]
+__all__ = ["SHIPPED", "Trace", "holds_traces", "load_traces", "make_trace", "read_traces", "write_traces"]

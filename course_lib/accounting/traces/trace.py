@@ -5,6 +5,7 @@ import lzma
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import TextIO
 
 from course_lib.accounting.traces.to_text import Entry, MessageBuilder, Table
 from course_lib.formats.transcript import Request
@@ -79,9 +80,8 @@ def write_traces(path: Path | str, traces: Iterable[Trace]) -> None:
 def read_traces(path: Path | str, only: Sequence[int] | None = None) -> list[Trace]:
     """The traces in a file that `write_traces` wrote. `only` picks runs by number, from 0."""
     path = Path(path)
-    compressed = path.suffix == ".xz"
     try:
-        with lzma.open(path, "rt", encoding="utf-8") if compressed else open_text(path) as file:
+        with _open(path) as file:
             lines = [
                 (f"line {n} of {path}", line) for n, line in enumerate(file, 1) if line.strip()
             ]
@@ -94,6 +94,16 @@ def read_traces(path: Path | str, only: Sequence[int] | None = None) -> list[Tra
         raise ValueError(f"there is no run {strays[0]!r}: {path.name} has runs 0 to {numbers[-1]}")
     picked = lines if only is None else [lines[number] for number in only]
     return [_parse(f"line {n} of {path}", line) for n, line in picked]
+
+
+def holds_traces(path: Path) -> bool:
+    """True if the file starts as a file of traces does, and not as an agent's log."""
+    with _open(path) as file:
+        return file.read(100).lstrip().startswith('{"trace"')
+
+
+def _open(path: Path) -> TextIO:
+    return lzma.open(path, "rt", encoding="utf-8") if path.suffix == ".xz" else open_text(path)
 
 
 def _parse(place: str, line: str) -> Trace:

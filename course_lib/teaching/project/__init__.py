@@ -2,8 +2,7 @@
 
 from course_lib.teaching.project.jobs import Job, job_of, load_jobs, make_jobs
 from course_lib.teaching.project.policies import course_policies, halving
-from course_lib.teaching.project.scoring import Score, score
-from course_lib.teaching.project.standings import Standing, practice_standings
+from course_lib.teaching.project.scoring import Score, Standing, practice_standings, score
 
 __all__ = [
     "Job",

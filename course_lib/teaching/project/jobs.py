@@ -1,28 +1,25 @@
-"""The runs that a policy is tried on. A seed chooses the runs, stretch, budgets and words."""
+"""The runs that a policy is tried on, each with its budget."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 
-from course_lib.accounting.traces import Trace, load_traces, read_traces
+from course_lib.accounting.traces import holds_traces, load_traces, make_trace, read_traces
+from course_lib.formats import read_transcripts
 from course_lib.messages.builders import system, user
 from course_lib.messages.pairing import leading_instructions, pairing_errors
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.messages.validation import check_counts, check_messages
-from course_lib.teaching.project.labels import Needs
 from course_lib.techniques.repair import repair_pairing
 from course_lib.techniques.tokens import count_tokens
 
-CODING_BUDGETS = (11_000, 13_000)
+CODING_BUDGETS = (12_000, 14_000)
 AIRLINE_BUDGETS = (2_700, 3_000)
-STRETCH = 640  # Messages, of the coding run's 900.
-# The run opens with 30,000 tokens of reading. A stretch that held it would be twice as hard as one
-# that did not, and a mark would depend on the seed.
-EARLIEST_START = 60
-AIRLINE_RUNS = 12
-LONG_AIRLINE_RUN = 4_100  # Tokens. A shorter run would hardly fill its budget.
+# Practice uses runs with even numbers. The hidden checks use runs with odd numbers.
+PRACTICE_CODING_RUNS = range(0, 26, 2)
+PRACTICE_AIRLINE_RUNS = range(0, 14, 2)  # Those that are long enough to fill the budget.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,54 +30,55 @@ class Job:
     budget: int
     history: History = field(repr=False)
 
-    @cached_property
+    @property
     def replies(self) -> list[int]:
         return [at for at, message in enumerate(self.history) if message["role"] == "assistant"]
 
-    @cached_property
-    def needs(self) -> Needs:
-        return Needs(self.history)
-
 
 def make_jobs(seed: str | int = "practice") -> list[Job]:
-    """Twelve airline runs and two coding runs. The same seed always gives the same jobs."""
-    chance = Random(f"project {seed}")
-    return _airline(chance) + _coding(chance)
+    """Two airline jobs and four coding jobs. The seed chooses the runs, budgets and words."""
+    chance = Random(f"runs {seed}")
+    airline = sorted(chance.sample(PRACTICE_AIRLINE_RUNS, 2))
+    return jobs_from_traces(airline, sorted(chance.sample(PRACTICE_CODING_RUNS, 4)), seed)
 
 
-def _coding(chance: Random) -> list[Job]:
-    long, short = (_spelt(_traces(name)[0], chance) for name in ("coding", "claude-code"))
-    requests = [at for at, message in enumerate(long) if message["role"] == "user"]
-    start = chance.choice([at for at in requests if EARLIEST_START <= at <= requests[-1] - STRETCH])
-    stop = next(at for at in requests if at >= start + STRETCH)
-    return [
-        job_of(long[:1] + long[start:stop], chance.randint(*CODING_BUDGETS), "long coding run"),
-        job_of(short, chance.randint(*CODING_BUDGETS), "short coding run"),
-    ]
-
-
-def _airline(chance: Random) -> list[Job]:
-    traces, jobs = _traces("airline"), list[Job]()
-    for trace in chance.sample(traces, len(traces)):
-        if count_tokens(history := _spelt(trace, chance)) >= LONG_AIRLINE_RUN:
-            name = f"airline run {len(jobs) + 1}"
-            jobs.append(job_of(history, chance.randint(*AIRLINE_BUDGETS), name))
-        if len(jobs) == AIRLINE_RUNS:
-            break
+def jobs_from_traces(airline: Sequence[int], coding: Sequence[int], seed: str | int) -> list[Job]:
+    """A job for each of the runs with these numbers. The seed chooses the budgets and words."""
+    chance, jobs = Random(f"project {seed}"), []
+    for kind, traces, numbers, budgets in (
+        ("airline", "airline", airline, AIRLINE_BUDGETS),
+        ("coding", "coding-runs", coding, CODING_BUDGETS),
+    ):
+        for number, trace in zip(numbers, load_traces(traces, only=numbers), strict=True):
+            history = trace.history(chance.getrandbits(64))
+            jobs.append(job_of(history, chance.randint(*budgets), f"{kind} run {number}"))
     return jobs
 
 
-_traces = lru_cache(load_traces)
-
-
-def _spelt(trace: Trace, chance: Random) -> History:
-    return trace.history(chance.getrandbits(64))
-
-
 def load_jobs(path: Path | str, budget: int) -> list[Job]:
-    """Your own runs, from a file that `course inspect FILE --trace OUT` saved."""
-    traces = enumerate(read_traces(path), 1)
-    return [job_of(trace.history(), budget, f"your run {number}") for number, trace in traces]
+    """Your own runs, from a log that `course inspect` can read or from a file of traces.
+
+    A log is turned into a trace first, so the jobs hold none of its text.
+    """
+    file = Path(path).expanduser().resolve()
+    if not file.is_file():
+        raise FileNotFoundError(
+            f"There is no file {file}. A short path starts from {Path.cwd()}, which in a notebook "
+            "is the notebook's own folder. Give the file's full path."
+        )
+    if holds_traces(file):
+        traces = read_traces(file)
+    else:
+        traces = [make_trace(run.history) for run in read_transcripts(file)]
+    histories = {number: trace.history() for number, trace in enumerate(traces, 1)}
+    jobs = [
+        job_of(history, budget, f"your run {number}")
+        for number, history in histories.items()
+        if any(message["role"] == "assistant" for message in history)
+    ]
+    if not jobs:
+        raise ValueError(f"{file} has no assistant message, so there is no request to replay")
+    return jobs
 
 
 def job_of(history: History, budget: int, name: str = "your run") -> Job:

@@ -1,13 +1,16 @@
-"""The policies that the final project is measured against. None protects the user's words."""
+"""The policies that the final project is measured against."""
 
 from course_lib.engine.engine import ContextEngine
 from course_lib.messages.builders import user
 from course_lib.messages.labels import COMPACTED
 from course_lib.messages.pairing import split_groups
+from course_lib.messages.read import text_of
 from course_lib.messages.types import History
-from course_lib.teaching.capstone.scoring import BudgetPolicy
-from course_lib.techniques.needs import names_in, readable_text
-from course_lib.techniques.tokens import count_tokens
+from course_lib.teaching.referee import BudgetPolicy, as_budget_policy
+from course_lib.techniques.final_project import recent_words
+from course_lib.techniques.needs import readable_text
+from course_lib.techniques.passages import whole_names
+from course_lib.techniques.tokens import count_tokens, estimate_tokens
 from course_lib.techniques.truncation import squeeze
 from course_lib.techniques.window import fit_to_budget
 
@@ -30,33 +33,31 @@ def cut_to(share: float) -> BudgetPolicy:
 halving = cut_to(0.5)
 
 
-def halving_with_names(messages: History, budget: int) -> History:
-    """Halving, and a bare list of the names that it dropped. The oldest names go first."""
-    kept = halving(messages, budget)
-    if kept == messages:
-        return kept
-    shown = set(names_in("\n".join(map(readable_text, kept))))
-    names = dict.fromkeys(reversed(names_in("\n".join(map(readable_text, messages)))))
-    listed = " ".join(name for name in names if name not in shown)
-    length = max(budget - count_tokens(kept[:2]), 0)  # In characters, so a quarter of the room.
-    oldest_first = " ".join(reversed(listed[:length].split()))
-    return [*kept[:2], user(COMPACTED + oldest_first), *kept[2:]]
+def window_with_names(window_share: float = 0.35, names_share: float = 0.15) -> BudgetPolicy:
+    """A window that also keeps the recent words, and a bare list of the newest names that it lost.
 
+    Both shares are of the room that the opening leaves.
+    """
 
-class EnginePolicy:
-    """The default engine. It needs the whole record, so this keeps one for each run."""
+    def policy(messages: History, budget: int) -> History:
+        if count_tokens(messages) <= budget:
+            return messages
+        opening, rest = messages[:2], messages[2:]
+        window = cut_to(window_share)(messages, budget)[2:]
+        in_window = set(map(text_of, window))
+        words = [m for m in recent_words(rest, budget) if text_of(m) not in in_window]
 
-    def __init__(self) -> None:
-        self._engine: ContextEngine | None = None
-        self._record: History = []
-        self._last: History = []
+        shown = "\n".join(map(readable_text, words + window))
+        free = budget - count_tokens([*opening, user(COMPACTED), *words, *window])
+        room, listed = min(names_share * (budget - count_tokens(opening)), free), []
+        names = [name for message in rest for name in whole_names(readable_text(message))]
+        for name in dict.fromkeys(reversed(names)):
+            if name not in shown and (size := estimate_tokens(name + " ")) <= room:
+                listed.append(name)
+                room -= size
+        return [*opening, user(COMPACTED + " ".join(reversed(listed))), *words, *window]
 
-    def __call__(self, messages: History, budget: int) -> History:
-        if self._engine is None or messages[: len(self._last)] != self._last:
-            self._engine, self._record, self._last = ContextEngine(budget), [], []
-        self._record = self._record + messages[len(self._last) :]
-        self._last = self._engine.prepare(self._record).messages
-        return self._last
+    return policy
 
 
 def course_policies() -> dict[str, BudgetPolicy]:
@@ -65,6 +66,6 @@ def course_policies() -> dict[str, BudgetPolicy]:
         "cut to 3/4": cut_to(0.75),
         "halving": halving,
         "cut to 1/4": cut_to(0.25),
-        "halving + names": halving_with_names,
-        "ContextEngine": EnginePolicy(),
+        "window + names": window_with_names(),
+        "ContextEngine": as_budget_policy(ContextEngine),
     }

@@ -1,25 +1,54 @@
 """Replaying jobs under a policy: was it refused, and what did it cost and lose?"""
 
+import json
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from course_lib.accounting.cache import PrefixCache
-from course_lib.accounting.ledger import Prices
-from course_lib.accounting.loss import Need
-from course_lib.messages.pairing import split_groups
-from course_lib.messages.read import call_name, calls_of, copy_of, text_of
-from course_lib.messages.types import History, Message
-from course_lib.messages.validation import ContextOverflowError, check_counts
-from course_lib.teaching.capstone.scoring import BudgetPolicy, fault_in
+from course_lib.accounting.loss import Need, Words, words_kept
+from course_lib.accounting.replay import replay
+from course_lib.messages.read import text_of
+from course_lib.messages.types import History
 from course_lib.teaching.project.jobs import Job
-from course_lib.teaching.project.labels import LABEL_LENGTH
 from course_lib.teaching.project.policies import halving
-from course_lib.teaching.project.standings import Standing
-from course_lib.techniques.final_project import protected_words
-from course_lib.techniques.tokens import message_tokens
+from course_lib.teaching.referee import BudgetPolicy, RefusedError, Referee
+from course_lib.techniques.final_project import recent_words
+from course_lib.techniques.tokens import count_tokens
+
+GOAL_COST, GOAL_LOSS = 1.4, 0.6
+WORDS_REQUIRED = 0.9  # Of the user's recent words, and of the agent's, over all requests.
+KINDS = ("name", "line", "passage")
+DISTANCES = ("under half a budget back", "up to one budget back", "further back")
+RECORDED = Path(__file__).parent / "data" / "practice.json"
+
+
+class Standing(NamedTuple):
+    """A policy's place on the chart. `cost` and `loss` are multiples of halving's."""
+
+    cost: float
+    loss: float
+    short_share: float
+    refused: int = 0
+    user_words: float = 1.0  # The share of the user's recent words that the requests held.
+    agent_words: float = 1.0
+
+    @property
+    def keeps_the_words(self) -> bool:
+        return min(self.user_words, self.agent_words) >= WORDS_REQUIRED
+
+    @property
+    def keeps_the_rules(self) -> bool:
+        return not self.refused and self.keeps_the_words
+
+
+def practice_standings() -> dict[str, Standing]:
+    """The course's policies on the practice jobs, as `benchmarks/project.py` recorded them."""
+    recorded = json.loads(RECORDED.read_text(encoding="utf-8"))
+    return {name: Standing(**figures) for name, figures in recorded.items()}
 
 
 class Miss(NamedTuple):
@@ -29,25 +58,43 @@ class Miss(NamedTuple):
     position: int
     needs: list[Need]
 
+    @property
+    def hardest(self) -> Need:
+        """The need of the largest kind. If there are several, the one that stood furthest back."""
+        return max(self.needs, key=lambda need: (KINDS.index(need.kind), -need.source))
+
+    @property
+    def reach(self) -> int:
+        """The tokens from the start of the hardest need's message to the call."""
+        return count_tokens(self.job.history[self.hardest.source : self.position])
+
+    @property
+    def distance(self) -> str:
+        """The reach, as one of `DISTANCES`."""
+        reach, budget = self.reach, self.job.budget
+        return DISTANCES[0 if reach < budget / 2 else 1 if reach <= budget else 2]
+
     def __str__(self) -> str:
-        need = self.needs[0]
-        label = ", with its label" if need.kind == "name" else ""
+        need = self.hardest
         return (
             f"{self.job.name}, message {self.position}: the call needed the {need.kind} "
-            f"{need.text[:50]!r}{label}. It was last in message {need.source}."
+            f"{need.text[:50]!r}, from message {need.source}, {self.reach:,} tokens back."
         )
 
 
 @dataclass
 class Score:
-    """`refused` and `words_lost` have a sentence for each request that was at fault."""
+    """`refused` and `words_lost` have a sentence for each request that was at fault.
+
+    `words` adds up, for each role, the recent words that the requests should have held.
+    """
 
     jobs: list[Job] = field(repr=False)
-    label_length: int = field(default=LABEL_LENGTH, repr=False)
     calls: int = 0  # The calling messages that needed anything.
     bill: float = 0.0
     missed: list[Miss] = field(default_factory=list, repr=False)
     refused: list[str] = field(default_factory=list, repr=False)
+    words: dict[str, Words] = field(default_factory=lambda: {"user": Words(), "assistant": Words()})
     words_lost: list[str] = field(default_factory=list, repr=False)
     sizes: list[int] = field(default_factory=list, repr=False)  # Of each request.
 
@@ -62,105 +109,69 @@ class Score:
     @property
     def cost(self) -> float:
         """The bill, as a multiple of halving's."""
-        return self.bill / math.fsum(one.bill for one in self._halved())
+        return self.bill / math.fsum(_halved(job).bill for job in self.jobs)
 
     @property
     def loss(self) -> float:
         """The calls left short, as a multiple of halving's. If that is 0, it counts as 1."""
-        return self.left_short / max(sum(one.left_short for one in self._halved()), 1)
+        return self.left_short / max(sum(_halved(job).left_short for job in self.jobs), 1)
 
     @property
     def standing(self) -> Standing:
         cost, loss, share = (round(x, 4) for x in (self.cost, self.loss, self.short_share))
-        return Standing(cost, loss, share, len(self.refused), len(self.words_lost))
+        user, agent = (round(self.words[role].share, 4) for role in ("user", "assistant"))
+        return Standing(cost, loss, share, len(self.refused), user, agent)
 
-    def _halved(self) -> list["Score"]:
-        return [_halved(job, self.label_length) for job in self.jobs]
+    def count_misses(self) -> dict[str, dict[str, int]]:
+        """The calls left short, by the kind of their hardest need and by how far back it stood."""
+        counts = Counter((miss.hardest.kind, miss.distance) for miss in self.missed)
+        return {kind: {far: counts[kind, far] for far in DISTANCES} for kind in KINDS}
 
 
-class RefusedError(Exception):
-    """The text says which request was refused, and why."""
-
-
-def score(
-    policy: BudgetPolicy,
-    jobs: Iterable[Job],
-    *,
-    label_length: int = LABEL_LENGTH,
-    stop_if_refused: bool = False,
-) -> Score:
+def score(policy: BudgetPolicy, jobs: Iterable[Job], *, stop_if_refused: bool = False) -> Score:
     """Before each reply, the policy gets its own last request plus what is new, and the budget.
 
     After a refusal the agent starts again from the opening, unless `stop_if_refused` asks for a
-    RefusedError. With `label_length=0` a bare name counts, as it does in chapter 16.
+    RefusedError.
     """
-    check_counts(label_length=label_length)
-    total = Score(list(jobs), label_length)
+    total = Score(list(jobs))
     if not total.jobs:
         raise ValueError("there is no job to score the policy on")
     for job in total.jobs:
-        _Referee(policy, job, total, stop_if_refused).play()
+        try:
+            _add_job(total, job, Referee(policy, job.budget, stop_if_refused=stop_if_refused))
+        except RefusedError as error:
+            raise RefusedError(f"{job.name}, {error}") from None
     return total
 
 
 @lru_cache(maxsize=64)
-def _halved(job: Job, label_length: int) -> Score:
-    return score(halving, [job], label_length=label_length)
+def _halved(job: Job) -> Score:
+    return score(halving, [job])
 
 
-class _Referee:
-    """The policy gets copies of what has happened so far, and never the job itself."""
+def _add_job(total: Score, job: Job, referee: Referee) -> None:
+    def next_request(record: History) -> History:
+        request = referee(record)
+        _add_words(total, job, record, request)
+        return request
 
-    def __init__(self, policy: BudgetPolicy, job: Job, total: Score, stop: bool) -> None:
-        self.policy, self.job, self.total, self.stop = policy, job, total, stop
-        self.opening = job.history[:2]
-
-    def play(self) -> None:
-        job, total, cache = self.job, self.total, PrefixCache()
-        view, seen, said = self.opening, 2, list[Message]()
-        for position in job.replies:
-            if new := job.history[seen:position]:
-                where = f"{job.name}, before message {position}"
-                view, seen = self._request(view, new, where), position
-                said += [message for message in new if message["role"] == "user"]
-                self._check_words(said, view, where)
-            read, written = cache.send(view)
-            total.sizes.append(read + written or sum(map(message_tokens, view)))
-            total.bill += Prices.cache_read * read + Prices.cache_write * (total.sizes[-1] - read)
-            if position in job.needs.by_position:
-                total.calls += 1
-                if lacking := job.needs.lacking(position, view, total.label_length):
-                    total.missed.append(Miss(job, position, lacking))
-
-    def _request(self, view: History, new: History, where: str) -> History:
-        try:
-            request = self.policy(copy_of(view + new), self.job.budget)
-            if not (fault := self._fault(request, new)):
-                return request
-        except ContextOverflowError as error:
-            fault = f"the policy gave up: {error}"
-        self.total.refused.append(f"{where}: {fault}.")
-        if self.stop:
-            raise RefusedError(self.total.refused[-1])
-        return self.opening
-
-    def _check_words(self, said: History, view: History, where: str) -> None:
-        shown = "\n".join(text_of(message) for message in view if message["role"] == "user")
-        protected = map(text_of, protected_words(said, self.job.budget))
-        if gone := [text for text in protected if text not in shown]:
-            self.total.words_lost.append(f"{where}: the user's message {gone[-1][:50]!r} is gone.")
-
-    def _fault(self, request: History, new: History) -> str:
-        if fault := fault_in(request, self.opening):
-            return fault
-        newest = split_groups(new)[-1]
-        if _outline(request[2:][-len(newest) :]) != _outline(newest):
-            return "the request does not end with the newest group"
-        if (size := sum(map(message_tokens, request))) > self.job.budget:
-            return f"the request has {size:,} tokens, over the budget of {self.job.budget:,}"
-        return ""
+    run = replay(job.history, next_request, limit=job.budget)
+    total.calls += run.calls_with_needs
+    total.bill += run.cost
+    total.sizes += run.sizes
+    total.missed += [Miss(job, at, needs) for at, needs in run.missing.items() if needs]
+    total.refused += [f"{job.name}, before message {at}: {why}." for at, why in referee.refused]
 
 
-def _outline(group: History) -> list[object]:
-    """What must stay of the newest group. Its texts and its arguments may be shortened."""
-    return [(m["role"], [(call["id"], call_name(call)) for call in calls_of(m)]) for m in group]
+def _add_words(total: Score, job: Job, record: History, request: History) -> None:
+    recent = recent_words(record[2:], job.budget)
+    for role, whose in (("user", "user's"), ("assistant", "agent's")):
+        now, before = words_kept(recent, request, role), total.words[role]
+        total.words[role] = Words(before.kept + now.kept, before.said + now.said)
+        if now.kept < now.said:
+            gone = next(m for m in recent if words_kept([m], request, role).share < 1)
+            total.words_lost.append(
+                f"{job.name}, before message {len(record)}: "
+                f"the {whose} message {text_of(gone)[:50]!r} is gone."
+            )
