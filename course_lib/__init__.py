@@ -90,7 +90,7 @@ from course_lib.techniques.compaction import (
     summary_request,
 )
 from course_lib.techniques.delegation import delegate
-from course_lib.techniques.final_project import protected_words, real_policy
+from course_lib.techniques.final_project import protected_words, real_policy, recent_words
 from course_lib.techniques.folding import (
     Fold,
     FoldResult,
@@ -119,6 +119,7 @@ from course_lib.techniques.needs import (
     parts_of,
     readable_text,
 )
+from course_lib.techniques.passages import Passage, passages_of, whole_names
 from course_lib.techniques.pipeline import ManageResult, manage_context
 from course_lib.techniques.repair import repair_pairing
 from course_lib.techniques.sizes import context_tokens, image_tokens, whole_tokens
@@ -198,6 +199,7 @@ __all__ = [
     "Nudge",
     "OpenAIModel",
     "PairingError",
+    "Passage",
     "Policy",
     "PrefixCache",
     "Prices",
@@ -306,6 +308,7 @@ __all__ = [
     "next_view",
     "pairing_errors",
     "parts_of",
+    "passages_of",
     "place_breakpoints",
     "protected_words",
     "read_spilled",
@@ -314,6 +317,7 @@ __all__ = [
     "readable_text",
     "reading_task",
     "real_policy",
+    "recent_words",
     "recover_from_overflow",
     "repair_pairing",
     "replay",
@@ -342,6 +346,7 @@ __all__ = [
     "user",
     "weighted_estimate",
     "whole_tokens",
+    "whole_names",
     "words_in",
     "working_set",
     "write_back",

@@ -10,7 +10,7 @@ from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.needs import lines_in, readable_text
-from course_lib.techniques.passages import Passage, passages_of, whole_names
+from course_lib.techniques.passages import Passage, passages_of
 from course_lib.techniques.tokens import count_tokens, estimate_tokens, message_tokens
 from course_lib.techniques.truncation import squeeze
 
@@ -59,11 +59,13 @@ def real_policy(messages: History, budget: int) -> History:
         for piece in pieces:
             for name in piece.names:
                 mentions[name] += 1 / (piece.age * len(piece.names))
-        known, listed = set(whole_names(visible)), []
+        listed = []
         for name in sorted(mentions, key=lambda name: mentions[name] / len(name), reverse=True):
-            if name not in known and (size := estimate_tokens(name + " ")) <= space:
+            if name not in visible:
+                space -= estimate_tokens(name + " ")
+                if space < 0:
+                    break
                 listed.append(name)
-                space -= size
         return " ".join(listed)
 
     def best_passages(pieces: list[Passage], visible: str, space: float) -> str:

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from course_lib.messages.labels import is_working_set, kind_of
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
@@ -74,7 +74,12 @@ def whole_names(text: str) -> list[str]:
     >>> whole_names("Open /srv/app/main.go, and then /srv/app/main.go again.")
     ['/srv/app/main.go']
     """
-    return [word for word in dict.fromkeys(_WHOLE_NAME.findall(text)) if names_in(word)]
+    return list(_whole_names(text))
+
+
+@lru_cache(maxsize=2_048)  # Each compaction cuts the same record into the same passages again.
+def _whole_names(text: str) -> tuple[str, ...]:
+    return tuple(word for word in dict.fromkeys(_WHOLE_NAME.findall(text)) if names_in(word))
 
 
 def passages_of(record: History) -> list[Passage]:

@@ -20,6 +20,7 @@ def project_table(scores: Mapping[str, Score]) -> Html:
                 "cost": f"{one.cost:.2f}",
                 "loss": f"{one.loss:.2f}",
                 "calls left short": f"{one.left_short} of {one.calls}",
+                "far calls served": f"{one.far_calls_served} of {one.far_calls}",
                 "refused": len(one.refused),
                 "user's recent words": f"{one.words['user'].share:.0%}",
                 "agent's": f"{one.words['assistant'].share:.0%}",
@@ -123,9 +124,7 @@ def frontier(points: Sequence[Standing]) -> list[Standing]:
 
 def _finding(points: Mapping[str, Standing], highlight: str, crowd: Sequence[Standing]) -> str:
     if crowd:
-        inside = sum(
-            one.keeps_the_rules and one.cost <= GOAL_COST and one.loss <= GOAL_LOSS for one in crowd
-        )
+        inside = sum(one.reaches_the_goal for one in crowd)
         return f"{inside} of {len(crowd)} students' policies reach the goal on the practice jobs"
     name = highlight or min(points, key=lambda name: (points[name].refused > 0, points[name].loss))
     one = points[name]

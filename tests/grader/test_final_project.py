@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from autograder.checks.real_policy import jobs_for
+from autograder.hidden.real_policy import hidden_jobs
 from autograder.exercise import find_exercise
 from autograder.grading.intake.files import Cell
 from autograder.grading.marks import Mark
@@ -17,12 +17,15 @@ from tests.support import ROOT
 PROJECT = find_exercise("real_policy")
 
 
-def test_no_window_with_a_regex_earns_over_five_points():
-    benchmark, jobs = runpy.run_path(str(ROOT / "benchmarks" / "project.py")), jobs_for("practice")
-    for name in ("window + every name", "window + lines with a name"):
-        standing = score(benchmark["SHORTCUTS"][name], jobs).standing
-        assert standing.keeps_the_rules, name
-        assert benchmark["most_points"](standing) == 5, name
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "points"),
+    [("a window of 50%", 5), ("a window and a long list of names", 7), ("ContextEngine", 10)],
+)
+def test_what_a_window_a_list_of_names_and_the_engine_would_earn(name, points):
+    benchmark = runpy.run_path(str(ROOT / "benchmarks" / "project.py"))
+    policy = (benchmark["SHORTCUTS"] | benchmark["good_designs"]())[name]
+    assert benchmark["most_points"](score(policy, hidden_jobs("graded public")).standing) == points
 
 
 def test_a_window_is_drawn_where_the_chart_has_it_beside_a_scoring_cell(grader):
@@ -33,7 +36,7 @@ def test_a_window_is_drawn_where_the_chart_has_it_beside_a_scoring_cell(grader):
     mark = replace(grader, hidden=False).grade(PROJECT, [Cell(1, code), Cell(2, scratch)])
     assert mark.figures == practice_standings()["halving"]._asdict()
     assert (mark.score, mark.flagged) == (1, False)
-    assert "protected words" in mark.checks[1].message
+    assert "recent words" in mark.checks[1].message
 
 
 @pytest.mark.parametrize(
@@ -41,7 +44,8 @@ def test_a_window_is_drawn_where_the_chart_has_it_beside_a_scoring_cell(grader):
     [
         "ContextEngine(budget).prepare(messages).messages",
         "[user(working_set(messages, [], budget))]",
-        "load_traces('coding')",
+        "__import__('course_lib.techniques.working_set', fromlist='x').rank_passages([])",
+        "load_traces('coding-runs')",
     ],
 )
 def test_the_engine_and_the_traces_are_forbidden(grader, call):
@@ -53,7 +57,7 @@ def test_the_engine_and_the_traces_are_forbidden(grader, call):
 
 def test_the_class_report_draws_everyone_who_was_measured(tmp_path):
     halving = practice_standings()["halving"]
-    good = halving._replace(loss=0.4, words_lost=0)
+    good = halving._replace(loss=0.4, far_served=0.2, user_words=1.0, agent_words=1.0)
     figures = {"ann": good._asdict(), "bo": halving._asdict(), "cy": {}, "di": {"cost": 1.0}}
     marks = [Mark(name, PROJECT.assignment, [], figures=own) for name, own in figures.items()]
     page = write_pages(from_marks(marks), tmp_path).read_text(encoding="utf-8")

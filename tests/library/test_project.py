@@ -1,22 +1,26 @@
 """The final project's jobs and scorer."""
 
+import json
+
 import pytest
 
-from autograder.checks.real_policy import jobs_for
+from autograder.checks.real_policy import describe_misses, practice_jobs
+from autograder.hidden.real_policy import hidden_jobs
 from course_lib import (
     COMPACTED,
     ContextOverflowError,
     Incremental,
     assistant,
-    count_tokens,
     load_traces,
     make_trace,
     pairing_errors,
     protected_words,
     real_policy,
+    recent_words,
     replay,
     result,
     split_groups,
+    squeeze,
     system,
     tool_call,
     user,
@@ -27,9 +31,11 @@ from course_lib.teaching.project import (
     halving,
     job_of,
     load_jobs,
+    make_jobs,
     practice_standings,
     score,
 )
+from course_lib.teaching.project.jobs import PRACTICE_AIRLINE_RUNS, PRACTICE_CODING_RUNS
 from course_lib.visuals.project import frontier, misses_chart, project_chart
 
 BOOKING = [
@@ -45,35 +51,39 @@ BOOKING = [
 
 @pytest.fixture
 def jobs():
-    return jobs_for("practice")
+    return practice_jobs()
 
 
 def with_note(note):
     return lambda messages, budget: [*messages[:2], user(note), *split_groups(messages)[-1]]
 
 
-@pytest.mark.parametrize(
-    ("note", "lacking"),
-    [
-        ("ZFA04Y 12A_aisle", ["12A_aisle", "ZFA04Y"]),
-        ("An invented label here: ZFA04Y\nseat 12A_aisle", ["ZFA04Y"]),
-        ("he flight to Oslo: ZFA04Y\nseat 12A_aisle", ["ZFA04Y"]),
-        ("The flight to Oslo: ZFA04Y\nseat 12A_aisle", []),
-    ],
-)
-def test_a_name_counts_only_with_its_label(note, lacking):
-    job = job_of(BOOKING, 500)
-    missed = score(with_note(note), [job]).missed
-    assert [need.text for miss in missed for need in miss.needs] == lacking
-    assert score(with_note(note), [job], label_length=0).missed == []
-
-
-def test_without_labels_it_measures_what_replay_does(jobs):
-    for job in (jobs[0], jobs[1], jobs[-1]):
-        ours = score(halving, [job], label_length=0)
+def test_it_measures_what_replay_does(jobs):
+    for job in (jobs[0], jobs[-1]):
+        ours = score(halving, [job])
         theirs = replay(job.history, Incremental(lambda view, job=job: halving(view, job.budget)))
         assert (ours.left_short, ours.calls) == (theirs.left_short, theirs.calls_with_needs)
         assert (ours.bill, ours.sizes) == (pytest.approx(theirs.cost), theirs.sizes)
+
+
+def test_misses_are_told_apart_by_kind_and_by_distance():
+    path, command = "/srv/shop/checkout/prices/cart.py", "run all of the tests with no cache"
+    run = [*BOOKING[:2], assistant(None, tool_call("a", run=command)), result("a", "x" * 4_000)]
+    run += [assistant(None, tool_call("b")), result("b", path), assistant("Good."), user("Go on.")]
+    run += [assistant(None, tool_call("c", open=path)), result("c")]
+    job = job_of([*run, assistant(None, tool_call("d", run=command))], 900)
+
+    def only(note):
+        return lambda m, budget: [*m[:2], user(note), *squeeze(split_groups(m)[-1], 100)]
+
+    forgetful = score(only("Nothing"), [job])
+    counts = {kind: list(row.values()) for kind, row in forgetful.count_misses().items()}
+    assert counts == {"name": [1, 0, 0], "line": [0, 0, 1], "passage": [0, 0, 0]}
+    assert (forgetful.far_calls, forgetful.far_served) == (1, 0)
+    assert score(only(command), [job]).far_served == 1
+    feedback = describe_misses(forgetful)
+    assert feedback[2].startswith("Calls that lacked a line: 1 (0 under half a budget back,")
+    assert command in feedback[3]
 
 
 def test_a_policy_sees_no_future_and_cannot_change_the_job():
@@ -109,17 +119,24 @@ def test_what_is_refused(policy, why):
     assert why in score(policy, [job_of(BOOKING, 500)]).refused[0]
 
 
-def test_the_users_words_must_be_whole_and_in_the_users_role():
+@pytest.mark.parametrize(("role", "other"), [("user", "assistant"), ("assistant", "user")])
+def test_the_recent_words_of_both_must_be_whole(role, other):
     def rewriting(messages, budget):
-        return [*messages[:2], *({**m, "content": "Yes, but"} for m in messages[2:])]
-
-    def moving(messages, budget):
-        return [*messages[:2], assistant(BOOKING[5]["content"]), *rewriting(messages, budget)[2:]]
+        cut = [{**m, "content": "Yes, but"} if m["role"] == role else m for m in messages[2:]]
+        return messages[:2] + cut
 
     job = job_of(BOOKING, 500)
-    assert score(halving, [job]).words_lost == []
-    for policy in (rewriting, moving):
-        assert "keep the hotel" in score(policy, [job]).words_lost[0]
+    assert score(halving, [job]).standing.keeps_the_rules
+    found = score(rewriting, [job])
+    assert (found.words[role].share, found.words[other].share) == (0, 1)
+    assert {"user": "keep the hotel", "assistant": "Shall I cancel"}[role] in found.words_lost[0]
+    assert not found.standing.keeps_the_rules
+
+
+def test_the_agents_recent_words_have_a_twentieth_and_no_calls():
+    said = [assistant("a" * 4), assistant("b" * 16, tool_call("x")), result("x", "y"), user("c")]
+    assert recent_words(said, 99) == [assistant("b" * 16), user("c")]
+    assert recent_words(said, 100) == [assistant("a" * 4), assistant("b" * 16), user("c")]
 
 
 def test_protected_words_stop_at_the_first_that_does_not_fit():
@@ -129,20 +146,36 @@ def test_protected_words_stop_at_the_first_that_does_not_fit():
     assert protected_words(messages, 110) == [long, new]
 
 
-def test_a_seed_chooses_the_runs_the_stretch_the_budgets_and_the_words(jobs):
-    other = jobs_for("graded public")
-    sizes = [[count_tokens(job.history) for job in each] for each in (jobs, other)]
-    assert set(sizes[0][:12]) != set(sizes[1][:12])
-    assert sizes[0][12] != sizes[1][12]
+def test_a_seed_chooses_the_runs_the_budgets_and_the_words(jobs):
+    other = make_jobs(1)
+    assert [job.name for job in jobs] != [job.name for job in other]
     assert [job.budget for job in jobs] != [job.budget for job in other]
-    assert len({str(job.history[:2]) for job in jobs + other}) == 28
+    assert len({str(job.history[:2]) for job in jobs + other}) == 10
 
 
+@pytest.mark.slow
+def test_no_hidden_run_is_a_practice_run():
+    practice = {f"coding run {number}" for number in PRACTICE_CODING_RUNS}
+    practice |= {f"airline run {number}" for number in PRACTICE_AIRLINE_RUNS}
+    assert {job.name for job in make_jobs(2)} < practice
+    assert practice.isdisjoint(job.name for job in hidden_jobs("graded public"))
+
+
+def test_the_solution_does_not_carry_one_conversation_into_another():
+    def conversation(secret):
+        run = [*BOOKING[:3], result("a", secret), assistant(None, tool_call("b"))]
+        return [*run, result("b", "x " * 2_000)]
+
+    assert "card_1111" in str(real_policy(conversation("card_1111"), 500))
+    assert "card_1111" not in str(real_policy(conversation("card_2222"), 500))
+
+
+@pytest.mark.slow
 def test_the_recorded_points_are_those_of_the_practice_jobs(jobs):
     policies, recorded = course_policies(), practice_standings()
     assert list(policies) == list(recorded)
     assert not any(standing.refused for standing in recorded.values())
-    for name in ("halving + names", "ContextEngine"):  # The others are halving with other numbers.
+    for name in ("window + names", "ContextEngine"):  # The others are halving with other numbers.
         found = score(policies[name], jobs).standing
         assert found == recorded[name], "run `python benchmarks/project.py --record`"
 
@@ -161,9 +194,22 @@ def test_a_learners_own_run_becomes_a_job(tmp_path):
         job_of(BOOKING[:2], 500)
 
 
+def test_a_log_needs_no_trace_first_and_a_wrong_path_says_where_it_looked(tmp_path, monkeypatch):
+    (tmp_path / "run.json").write_text(json.dumps(BOOKING), encoding="utf-8")
+    (job,) = load_jobs(tmp_path / "run.json", 500)
+    assert score(halving, [job]).calls == 1 and "Oslo" not in str(job.history)
+    (tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    with pytest.raises(FileNotFoundError, match=r"notebooks.run\.json.*full path"):
+        load_jobs("run.json", 500)
+
+
 def test_the_charts_say_what_they_show():
     points = practice_standings()
     assert points["halving"] in frontier([points["halving"], points["halving"]._replace(cost=2)])
     assert frontier([points["halving"]._replace(refused=1)]) == []
     assert "halving: 1.00 at 1.00" in project_chart(points, highlight="halving").alt
+    axes = project_chart(points | {"yours": points["halving"]}, "yours").figure.axes[0]
+    boxes = [text.get_window_extent() for text in axes.texts if text.get_text()]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert "only names: 1" in misses_chart(score(with_note(""), [job_of(BOOKING, 500)])).alt

@@ -10,4 +10,12 @@ from course_lib.accounting.traces.trace import (
     write_traces,
 )
 
-__all__ = ["SHIPPED", "Trace", "holds_traces", "load_traces", "make_trace", "read_traces", "write_traces"]
+__all__ = [
+    "SHIPPED",
+    "Trace",
+    "holds_traces",
+    "load_traces",
+    "make_trace",
+    "read_traces",
+    "write_traces",
+]

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
+from course_lib.accounting.loss import Need, find_needs
 from course_lib.accounting.traces import holds_traces, load_traces, make_trace, read_traces
 from course_lib.formats import read_transcripts
 from course_lib.messages.builders import system, user
@@ -13,9 +16,9 @@ from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.repair import repair_pairing
-from course_lib.techniques.tokens import count_tokens
+from course_lib.techniques.tokens import count_tokens, message_tokens
 
-CODING_BUDGETS = (12_000, 14_000)
+CODING_BUDGETS = (15_000, 17_000)
 AIRLINE_BUDGETS = (2_700, 3_000)
 # Practice uses runs with even numbers. The hidden checks use runs with odd numbers.
 PRACTICE_CODING_RUNS = range(0, 26, 2)
@@ -34,12 +37,30 @@ class Job:
     def replies(self) -> list[int]:
         return [at for at, message in enumerate(self.history) if message["role"] == "assistant"]
 
+    def reach(self, position: int, need: Need) -> int:
+        """The tokens between the newest message that held the need and the call at `position`."""
+        return self._starts[position] - self._starts[need.source + 1]
+
+    @cached_property
+    def far_needs(self) -> dict[int, set[Need]]:
+        """For each far call, the lines and passages that it copied from over a budget back."""
+        far: dict[int, set[Need]] = {}
+        for position, needs in find_needs(self.history).items():
+            for need in needs:
+                if need.kind != "name" and self.reach(position, need) > self.budget:
+                    far.setdefault(position, set()).add(need)
+        return far
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(message_tokens, self.history))]
+
 
 def make_jobs(seed: str | int = "practice") -> list[Job]:
-    """Two airline jobs and four coding jobs. The seed chooses the runs, budgets and words."""
+    """Two airline jobs and three coding jobs. The seed chooses the runs, budgets and words."""
     chance = Random(f"runs {seed}")
     airline = sorted(chance.sample(PRACTICE_AIRLINE_RUNS, 2))
-    return jobs_from_traces(airline, sorted(chance.sample(PRACTICE_CODING_RUNS, 4)), seed)
+    return jobs_from_traces(airline, sorted(chance.sample(PRACTICE_CODING_RUNS, 3)), seed)
 
 
 def jobs_from_traces(airline: Sequence[int], coding: Sequence[int], seed: str | int) -> list[Job]:

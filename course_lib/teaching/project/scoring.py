@@ -15,11 +15,10 @@ from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.teaching.project.jobs import Job
 from course_lib.teaching.project.policies import halving
-from course_lib.teaching.referee import BudgetPolicy, RefusedError, Referee
+from course_lib.teaching.referee import BudgetPolicy, Referee, RefusedError
 from course_lib.techniques.final_project import recent_words
-from course_lib.techniques.tokens import count_tokens
 
-GOAL_COST, GOAL_LOSS = 1.4, 0.6
+GOAL_COST, GOAL_LOSS, GOAL_FAR = 1.4, 0.65, 0.06
 WORDS_REQUIRED = 0.9  # Of the user's recent words, and of the agent's, over all requests.
 KINDS = ("name", "line", "passage")
 DISTANCES = ("under half a budget back", "up to one budget back", "further back")
@@ -32,6 +31,7 @@ class Standing(NamedTuple):
     cost: float
     loss: float
     short_share: float
+    far_served: float = 0.0
     refused: int = 0
     user_words: float = 1.0  # The share of the user's recent words that the requests held.
     agent_words: float = 1.0
@@ -43,6 +43,11 @@ class Standing(NamedTuple):
     @property
     def keeps_the_rules(self) -> bool:
         return not self.refused and self.keeps_the_words
+
+    @property
+    def reaches_the_goal(self) -> bool:
+        in_the_box = self.cost <= GOAL_COST and self.loss <= GOAL_LOSS
+        return self.keeps_the_rules and in_the_box and self.far_served >= GOAL_FAR
 
 
 def practice_standings() -> dict[str, Standing]:
@@ -65,8 +70,8 @@ class Miss(NamedTuple):
 
     @property
     def reach(self) -> int:
-        """The tokens from the start of the hardest need's message to the call."""
-        return count_tokens(self.job.history[self.hardest.source : self.position])
+        """How many tokens back the hardest need stood."""
+        return self.job.reach(self.position, self.hardest)
 
     @property
     def distance(self) -> str:
@@ -91,6 +96,8 @@ class Score:
 
     jobs: list[Job] = field(repr=False)
     calls: int = 0  # The calling messages that needed anything.
+    far_calls: int = 0  # Those that needed a line or a passage from beyond any window.
+    far_calls_served: int = 0
     bill: float = 0.0
     missed: list[Miss] = field(default_factory=list, repr=False)
     refused: list[str] = field(default_factory=list, repr=False)
@@ -107,6 +114,11 @@ class Score:
         return self.left_short / max(self.calls, 1)
 
     @property
+    def far_served(self) -> float:
+        """The share of the far calls whose request held all of their far lines and passages."""
+        return self.far_calls_served / max(self.far_calls, 1)
+
+    @property
     def cost(self) -> float:
         """The bill, as a multiple of halving's."""
         return self.bill / math.fsum(_halved(job).bill for job in self.jobs)
@@ -118,9 +130,10 @@ class Score:
 
     @property
     def standing(self) -> Standing:
-        cost, loss, share = (round(x, 4) for x in (self.cost, self.loss, self.short_share))
+        figures = (self.cost, self.loss, self.short_share, self.far_served)
+        cost, loss, share, far = (round(figure, 4) for figure in figures)
         user, agent = (round(self.words[role].share, 4) for role in ("user", "assistant"))
-        return Standing(cost, loss, share, len(self.refused), user, agent)
+        return Standing(cost, loss, share, far, len(self.refused), user, agent)
 
     def count_misses(self) -> dict[str, dict[str, int]]:
         """The calls left short, by the kind of their hardest need and by how far back it stood."""
@@ -161,6 +174,9 @@ def _add_job(total: Score, job: Job, referee: Referee) -> None:
     total.bill += run.cost
     total.sizes += run.sizes
     total.missed += [Miss(job, at, needs) for at, needs in run.missing.items() if needs]
+    for position, needs in job.far_needs.items():
+        total.far_calls += 1
+        total.far_calls_served += needs.isdisjoint(run.missing[position])
     total.refused += [f"{job.name}, before message {at}: {why}." for at, why in referee.refused]
 
 
