@@ -6,32 +6,11 @@ from typing import Any
 from matplotlib.ticker import NullLocator
 
 from course_lib.accounting.frontier import Point
-from course_lib.accounting.replay import Replay
 from course_lib.teaching.experiments.results import Rate
-from course_lib.visuals.figure import THOUSANDS, Chart, new_axes
+from course_lib.visuals.figure import THOUSANDS, Chart, bar_chart, new_axes
 from course_lib.visuals.html import Html, table
 from course_lib.visuals.long_context import rate_chart
-from course_lib.visuals.palette import BLUE, GREY, SERIES, VERMILION
-
-
-def loss_table(runs: Mapping[str, Replay | Sequence[Replay]]) -> Html:
-    """A row for each policy, from one replay or several. Costs are multiples of the first row's."""
-    lists = {name: [run] if isinstance(run, Replay) else run for name, run in runs.items()}
-    costs = {name: sum(run.cost for run in each) for name, each in lists.items()}
-    baseline, rows = next(iter(costs.values())), []
-    for name, each in lists.items():
-        short = sum(run.left_short for run in each)
-        calls = sum(run.calls_with_needs for run in each)
-        rows.append(
-            {
-                "policy": name,
-                "cost": costs[name] / baseline,
-                "calls left short": short,
-                "share": f"{short / max(calls, 1):.1%}",
-                "cost of fetching again": sum(run.refetch_cost for run in each) / baseline,
-            }
-        )
-    return table(rows)
+from course_lib.visuals.palette import BLUE, GREY, VERMILION
 
 
 def points_table(points: Sequence[Point]) -> Html:
@@ -50,19 +29,19 @@ def points_table(points: Sequence[Point]) -> Html:
     )
 
 
-def reach_chart(reaches: Mapping[int, int], window: int) -> Chart:
+def reach_chart(reaches: Sequence[int], window: int) -> Chart:
     """A dot for each calling message, at the distance in tokens to its furthest need."""
-    beyond = {at: reach for at, reach in reaches.items() if reach > window}
-    within = {at: reach for at, reach in reaches.items() if reach <= window}
+    beyond = {at: reach for at, reach in enumerate(reaches) if reach > window}
+    within = {at: reach for at, reach in enumerate(reaches) if reach <= window}
     finding = (
-        f"{len(beyond)} of {len(reaches)} calls ({len(beyond) / len(reaches):.1%}) "
+        f"{len(beyond)} of {len(reaches):,} calls ({len(beyond) / len(reaches):.1%}) "
         f"reach back further than {window:,} tokens"
     )
     figure, axes = new_axes(
-        finding, "Position of the call in the run", "Reach (tokens, log scale)", height=4.2
+        finding, "Calls, in order, one run after another", "Reach (tokens, log scale)", height=4.2
     )
-    axes.scatter(list(within), list(within.values()), s=12, color=BLUE, alpha=0.6, linewidths=0)
-    axes.scatter(list(beyond), list(beyond.values()), s=26, color=VERMILION, marker="x")
+    axes.scatter(list(within), list(within.values()), s=7, color=BLUE, alpha=0.6, linewidths=0)
+    axes.scatter(list(beyond), list(beyond.values()), s=18, color=VERMILION, marker="x")
     axes.axhline(window, color=GREY, linestyle="--", linewidth=1)
     for text, colour, side, shift in (
         ("lost", VERMILION, "bottom", 3),
@@ -75,34 +54,23 @@ def reach_chart(reaches: Mapping[int, int], window: int) -> Chart:
         axes.annotate(text, (1, window), (4, shift), color=colour, weight="bold", va=side, **place)
     axes.set_yscale("log")
     axes.yaxis.set(major_formatter=THOUSANDS, minor_locator=NullLocator())
-    low, high = min(reaches.values()), max(reaches.values())
+    low, high = min(reaches), max(reaches)
     return Chart(figure, f"Each call's reach, from {low:,} to {high:,} tokens. {finding}.")
 
 
-def miss_chart(sizes: Sequence[int], missed: Mapping[str, Sequence[float]]) -> Chart:
-    """For each rule, the percentage of uses that a cache of each size misses."""
-    best = min(missed, key=lambda rule: sum(missed[rule]))
-    size, least = min(zip(sizes, missed[best], strict=True), key=lambda pair: pair[::-1])
-    finding = f'With room for {size:,} names, "{best}" misses {least:.0f}% of their uses'
-    figure, axes = new_axes(finding, "Names that the cache holds (log scale)", "Uses missed (%)")
-    for number, (rule, values) in enumerate(missed.items()):
-        axes.plot(sizes, values, color=SERIES[number], marker="o", linewidth=2.2, clip_on=False)
-        # The lines end close together, so each is named further left, and the highest from above.
-        above = values[1] == max(other[1] for other in missed.values())
-        axes.annotate(
-            rule,
-            (sizes[1], values[1]),
-            (8, 6) if above else (-8, -12),
-            textcoords="offset points",
-            ha="left" if above else "right",
-            color=SERIES[number],
-            weight="bold",
-        )
-    axes.set(xscale="log", ylim=(0, None))
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.xaxis.set_minor_locator(NullLocator())
-    ends = "; ".join(f"{rule}, {each[0]:.1f}% to {each[-1]:.1f}%" for rule, each in missed.items())
-    return Chart(figure, f"Uses missed as the cache grows from {sizes[0]} to {sizes[-1]}: {ends}.")
+def steps_chart(points: Sequence[Point]) -> Chart:
+    """A bar for each step of building a policy, with the share of calls that it leaves short."""
+    shares = {point.policy: 100 * point.short_share for point in points}
+    first, last = points[0], points[-1]
+    return bar_chart(
+        shares,
+        title=f"Calls left short: {first.short_share:.1%} before, {last.short_share:.1%} after",
+        alt="; ".join(f"{name}: {share:.1f}% left short" for name, share in shares.items()),
+        xlabel=f"Calls left short (%), under a budget of {first.budget:,} tokens",
+        colours=[GREY] + [BLUE] * (len(points) - 1),
+        number_format="{:.1f}%",
+        simulated=True,
+    )
 
 
 def copying_chart(rates: Mapping[str, Rate]) -> Chart:
