@@ -85,16 +85,32 @@ def read_then_ask(scenario: Scenario, model: Model, policy: Policy) -> Run:
         return replace(asking, steps=reading.steps + asking.steps)
 
 
+def fetch_weights(size: str, cache: Path) -> Path:
+    """The model with 8-bit weights. Nothing is downloaded unless there is a server to run it."""
+    if shutil.which("llama-server") is None:
+        sys.exit("llama-server is not on the PATH. Run `conda install -c conda-forge llama.cpp`.")
+    name = f"SmolLM2-{size}-Instruct"
+    weights = cache / f"{name}-Q8_0.gguf"
+    if not weights.exists():
+        try:
+            from smollm_gguf import convert
+        except ImportError as error:
+            sys.exit(f"{error}. Run this with `uv run --group benchmarks`.")
+        print(f"Downloading and converting {name}", file=sys.stderr)
+        convert(f"HuggingFaceTB/{name}", weights)
+    return weights
+
+
 @contextmanager
-def serving(program: str, weights: Path) -> Iterator[str]:
+def serving(weights: Path, window: int) -> Iterator[str]:
     """The URL of a llama-server on a free loopback port. It is stopped however the block ends."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size {WINDOW} --parallel 1 --threads 1"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size {window} --parallel 1 --threads 1"
     log = weights.with_suffix(".log")
     with log.open("wb") as output:
-        command = [program, "--model", str(weights), *flags.split()]
+        command = ["llama-server", "--model", str(weights), *flags.split()]
         server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 120
@@ -154,20 +170,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=CACHE, help="the folder for the model")
     parser.add_argument("--serve", action="store_true", help="only serve, until Enter is pressed")
     arguments = parser.parse_args()
-    program = shutil.which("llama-server")
-    if program is None:
-        sys.exit("llama-server is not on the PATH. Run `conda install -c conda-forge llama.cpp`.")
-
-    weights = arguments.cache / "SmolLM2-135M-Instruct-Q8_0.gguf"
-    if not weights.exists():
-        try:
-            from smollm_gguf import convert
-        except ImportError as error:
-            sys.exit(f"{error}. Run this with `uv run --group benchmarks`.")
-        print("Downloading and converting SmolLM2-135M-Instruct", file=sys.stderr)
-        convert(weights)
-
-    with serving(program, weights) as url:
+    with serving(fetch_weights("135M", arguments.cache), WINDOW) as url:
         if arguments.serve:
             print(f"COURSE_MODEL={arguments.api}:smollm2@{url}\nPress Enter to stop.", flush=True)
             sys.stdin.readline()

@@ -1,4 +1,4 @@
-"""SmolLM2-135M-Instruct from the Hugging Face hub, as the GGUF file that llama.cpp reads."""
+"""SmolLM2 from the Hugging Face hub, as the GGUF file that llama.cpp reads."""
 
 import json
 from pathlib import Path
@@ -9,19 +9,19 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors import deserialize
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
-def convert(target: Path) -> None:
+def convert(repository: str, target: Path) -> None:
     """Write the model with 8-bit weights. An interrupted run leaves no file at `target`."""
-    paths = {name: Path(hf_hub_download(REPOSITORY, name)) for name in FILES}
+    paths = {name: Path(hf_hub_download(repository, name)) for name in FILES}
     config, tokenizer, settings = (
         json.loads(paths[name].read_text(encoding="utf-8")) for name in FILES[:3]
     )
     target.parent.mkdir(parents=True, exist_ok=True)
     unfinished = target.with_suffix(".part")
     writer = gguf.GGUFWriter(unfinished, "llama")
+    writer.add_name(repository)
     _add_shape(writer, config)
     _add_vocabulary(writer, config, tokenizer)
     writer.add_chat_template(settings["chat_template"])
@@ -34,7 +34,6 @@ def convert(target: Path) -> None:
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_name(REPOSITORY)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

@@ -8,7 +8,7 @@ from course_lib.teaching.capstone import (
     play,
     score_policy,
 )
-from course_lib.teaching.capstone.script import RECENT_FACTS, Round, Script, Task
+from course_lib.teaching.capstone.scenarios import RECENT_FACTS, Round, Script, Task
 from course_lib.visuals.capstone import score_table, scoreboard
 
 OPENING = [{"role": "system", "content": "s" * 40}, user("t" * 40)]

@@ -1,7 +1,7 @@
 """Playing a scenario under a policy, and counting tasks finished, requests refused and cost."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
+from course_lib.agent.model import Model
 from course_lib.messages.builders import assistant, result, tool_call
 from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import History
 from course_lib.messages.validation import ContextOverflowError, MessageError
-from course_lib.teaching.capstone.scenarios import SCENARIOS, make_scenario
-from course_lib.teaching.capstone.script import Script, Task
+from course_lib.teaching.capstone.questions import Answer, Question, ask, pose
+from course_lib.teaching.capstone.scenarios import SCENARIOS, Script, Task, make_scenario
+from course_lib.teaching.experiments.intervals import Rate, wilson
 from course_lib.techniques.compaction import facts_in
 from course_lib.techniques.tokens import message_tokens
 
@@ -34,6 +36,7 @@ class Result:
     refused: list[str] = field(default_factory=list, repr=False)
     sizes: list[int] = field(default_factory=list, repr=False)  # Of each accepted request.
     costs: list[float] = field(default_factory=list, repr=False)
+    questions: list[Question] = field(default_factory=list, repr=False)  # For a real model.
 
     @property
     def tasks(self) -> int:
@@ -53,6 +56,18 @@ class Scorecard(NamedTuple):
     """Every scenario weighs the same, however long it is."""
 
     results: list[Result]
+    answers: Sequence[Answer] = ()  # Empty unless a model was asked.
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for result in self.results for question in result.questions]
+
+    @property
+    def pass_rate(self) -> Rate:
+        """The model's right answers, with a 95% interval. Every question weighs the same."""
+        if not self.answers:
+            raise ValueError("no model was asked: call score_policy with model=choose_model()")
+        return wilson(sum(answer.right for answer in self.answers), len(self.answers))
 
     @property
     def share_finished(self) -> float:
@@ -68,9 +83,18 @@ class Scorecard(NamedTuple):
 
 
 def score_policy(
-    policy: BudgetPolicy, seed: str | int = "practice", scenarios: Iterable[str] = SCENARIOS
+    policy: BudgetPolicy,
+    seed: str | int = "practice",
+    scenarios: Iterable[str] = SCENARIOS,
+    *,
+    model: Model | None = None,
 ) -> Scorecard:
-    return Scorecard([play(policy, make_scenario(name, seed)) for name in scenarios])
+    """Play the scenarios. With a `model`, also ask it for each rule, fact and error that is needed.
+
+    That takes one request for each question. The number is printed before the first is sent.
+    """
+    card = Scorecard([play(policy, make_scenario(name, seed)) for name in scenarios])
+    return card if model is None else card._replace(answers=ask(model, card.questions))
 
 
 def play(policy: BudgetPolicy, script: Script, *, stop_if_refused: bool = False) -> Result:
@@ -122,7 +146,10 @@ class _Agent:
                 read = tool_call("c0", "read_file", path=self.script.paths[missing[0]])
                 self.result.rereads += 1
                 self.send([assistant(None, read), result("c0", missing[0])])
-        if problem := self._problem(task):
+        problem = self._problem(task)
+        if task.kind != "files":  # The files hold only filler words, so there is nothing to ask.
+            self.result.questions.append(pose(task, self.view, in_view=not problem))
+        if problem:
             self.result.missed.append(f"Round {self.round}: {problem}.")
         else:
             self.result.finished += 1
