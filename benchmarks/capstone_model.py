@@ -8,9 +8,7 @@ requests that changed are sent.
 """
 
 import argparse
-import hashlib
 import json
-import resource
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +19,9 @@ from course_lib import History, Model, Reply, Usage, assistant, context_policy, 
 from course_lib.agent.clients import OpenAIModel
 from course_lib.agent.model import ToolChoice, ToolSchema
 from course_lib.teaching.capstone import COURSE_POLICIES, SCENARIOS, score_policy
+from course_lib.teaching.capstone.questions import RECORDING, digest_of
 
+SEED, PLAYED = 1, SCENARIOS[:3]
 POLICIES = {
     "fit_to_budget": COURSE_POLICIES["fit_to_budget"],
     "compact": COURSE_POLICIES["compact"],
@@ -44,7 +44,7 @@ class SavedReplies:
         *,
         tool_choice: ToolChoice = "auto",
     ) -> Reply:
-        key = hashlib.sha256(json.dumps(messages).encode()).hexdigest()[:16]
+        key = digest_of(messages)
         if key not in self.replies:
             self.replies[key] = text_of(self.model.complete(messages).message)
             unfinished = self.path.with_suffix(".part")
@@ -68,18 +68,17 @@ def four_bit_weights(cache: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cache", type=Path, default=CACHE, help="the folder for the model")
-    parser.add_argument("--only", nargs="+", choices=POLICIES, default=list(POLICIES))
-    parser.add_argument("--seeds", nargs="+", default=["1"])
-    arguments = parser.parse_args()
-    with serving(four_bit_weights(arguments.cache), 4_096) as url:
-        client = OpenAIModel("smollm2", url, max_tokens=32, options={"temperature": 0}, timeout=3600)
-        model = SavedReplies(client, arguments.cache / "capstone-replies.json")
-        for seed in arguments.seeds:
-            for name in arguments.only:
-                card = score_policy(POLICIES[name], seed, SCENARIOS[:3], model=model)
-                print(f"{name}, seed {seed}: {card.pass_rate}", flush=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"The server used {(used.ru_utime + used.ru_stime) / 60:.1f} minutes of CPU time.")
+    cache = parser.parse_args().cache
+    weights, policies = four_bit_weights(cache), {}
+    with serving(weights, 4_096) as url:
+        client = OpenAIModel("smollm2", url, max_tokens=32, options={"temperature": 0})
+        model = SavedReplies(client, cache / "capstone-replies.json")
+        for name, policy in POLICIES.items():
+            card = score_policy(policy, SEED, PLAYED, model=model)
+            print(f"{name}: {card.pass_rate}", flush=True)
+            policies[name] = {"cost": card.cost, "refused": card.refused, "answers": card.answers}
+    recording = {"model": weights.stem, "seed": SEED, "scenarios": PLAYED, "policies": policies}
+    RECORDING.write_text(json.dumps(recording) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

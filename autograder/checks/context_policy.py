@@ -29,6 +29,7 @@ exercise = Exercise(
     ),
     checks=checks,
     open_ended=True,
+    revision=2,  # An answer may use ContextEngine, and a new engine must not lower an old mark.
     call_seconds=0.5,
     hints=(
         "Work in the order of the points. First make sure that no request is refused: shorten "

@@ -1,4 +1,4 @@
-"""The capstone's scoreboard: tasks finished against cost, and one run in detail."""
+"""The capstone's results: tasks finished against cost, and a real model beside the script."""
 
 from collections.abc import Collection, Mapping
 
@@ -7,6 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
 from course_lib.teaching.capstone import Scorecard
+from course_lib.teaching.capstone.questions import Recorded, pass_rate
 from course_lib.visuals.figure import Chart, new_axes
 from course_lib.visuals.html import Html, table
 from course_lib.visuals.palette import BLUE, GREEN, GREY, VERMILION
@@ -36,7 +37,7 @@ def scoreboard(cards: Mapping[str, Scorecard], highlight: Collection[str] = ()) 
         f"Most tasks finished: {best}, with {cards[best].share_finished:.0%} "
         f"at a cost of {cards[best].cost:.2f}"
     )
-    xlabel = "Cost with caching (a full budget in every round, at the plain price = 1)"
+    xlabel = "Cost of a round in token units, divided by the budget"
     figure, axes = new_axes(title, xlabel, "Tasks finished", simulated=True, height=5)
     axes.set(xlim=(0, 1.3 * max(0.4, *(card.cost for card in cards.values()))), ylim=(-0.05, 1.08))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -74,3 +75,42 @@ def _label(axes: Axes, labels: list[tuple[float, float, str, str]]) -> None:
         axes.text(left, y + shift, text, color=colour, va="center")
         if shift:
             axes.plot([x, left], [y, y + shift], color=colour, linewidth=0.6)
+
+
+def answers_table(cards: Mapping[str, Scorecard | Recorded]) -> Html:
+    """A row for each policy whose questions a model answered."""
+    return table(
+        [
+            {
+                "policy": name,
+                "script": sum(answer.in_view for answer in card.answers),
+                "model, with 95% interval": str(pass_rate(card.answers)),
+                "refused": card.refused,
+                "cost": card.cost,
+            }
+            for name, card in cards.items()
+        ]
+    )
+
+
+def answers_chart(cards: Mapping[str, Scorecard | Recorded], model: str) -> Chart:
+    """For each policy, the share that the script predicts and the share that the model passed."""
+    in_view = [answer for card in cards.values() for answer in card.answers if answer.in_view]
+    found = sum(answer.right for answer in in_view)
+    title = f"{model} found {found} of the {len(in_view)} answers that were in view"
+    figure, axes = new_axes(title, "Questions answered correctly", height=1.6 + 0.6 * len(cards))
+    parts = []
+    for row, (name, card) in enumerate(cards.items()):
+        rate = pass_rate(card.answers)
+        predicted = sum(answer.in_view for answer in card.answers)
+        ends = [rate.low, rate.high]
+        axes.plot(ends, [row, row], color=BLUE, alpha=0.3, linewidth=9, solid_capstyle="butt")
+        dot = axes.plot(rate.share, row, "o", color=BLUE, markersize=8)
+        bar = axes.plot(predicted / rate.trials, row, "|", color=VERMILION, markersize=22, mew=3)
+        parts.append(f"{name}: script {predicted}, model {rate}")
+    labels = ["the real model, with its 95% interval", "the script's prediction (simulated)"]
+    figure.legend(dot + bar, labels, loc="outside lower left", ncols=2, frameon=False)
+    axes.set_yticks(range(len(cards)), [f"{n}\ncost {card.cost:.2f}" for n, card in cards.items()])
+    axes.set(xlim=(-0.02, 1.03), ylim=(len(cards) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return Chart(figure, f"Right answers by policy. {'; '.join(parts)}.")

@@ -17,6 +17,10 @@ from tests.support import ROOT
 
 CAPSTONE = find_exercise("context_policy")
 SEEDS = ["public", "autumn", "2031"]
+BARE_ENGINE = """from course_lib import ContextEngine
+def context_policy(messages, budget):
+    return ContextEngine(budget).prepare(messages).messages
+"""
 
 
 def mark(grader, code):
@@ -24,6 +28,8 @@ def mark(grader, code):
 
 
 def as_an_answer(policy):
+    if policy is COURSE_POLICIES["ContextEngine"]:
+        return BARE_ENGINE
     code = inspect.getsource(must_stay_whole)
     code += inspect.getsource(policy).replace(policy.__name__, "context_policy")
     used = sorted(set(re.findall(r"\w+", code)) & set(course_lib.__all__) - {"context_policy"})

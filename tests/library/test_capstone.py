@@ -1,6 +1,6 @@
 import pytest
 
-from course_lib import assistant, context_policy, count_tokens, pairing_errors, text_of, user
+from course_lib import assistant, context_policy, count_tokens, pairing_errors, text_of, tool_call, user
 from course_lib.teaching.capstone import (
     COURSE_POLICIES,
     SCENARIOS,
@@ -12,7 +12,7 @@ from course_lib.teaching.capstone.scenarios import RECENT_FACTS, Round, Script, 
 from course_lib.visuals.capstone import score_table, scoreboard
 
 OPENING = [{"role": "system", "content": "s" * 40}, user("t" * 40)]
-FACT = "CART_PORT_1 = 80"
+FACT = "CART_PORT_1 = 09c4e1b2"
 
 
 def script(*rounds):
@@ -39,6 +39,7 @@ def test_cost_is_the_cached_bill_over_a_full_budget_in_every_round():
         (lambda m: m[:-1], "has no result"),
         (lambda m: m[:2], "newest group"),
         (lambda m: [*m, assistant("Done.")], "newest group"),
+        (lambda m: [*m[:2], assistant(None, tool_call("c0", path="x")), *m[3:]], "calls of the"),
         (lambda m: m[1:], "does not open"),
         (lambda m: [*m[:2], user("x" * 10_000), *m[2:]], "over the budget"),
     ],

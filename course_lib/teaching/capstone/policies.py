@@ -3,7 +3,8 @@
 from course_lib.engine.engine import ContextEngine
 from course_lib.messages.pairing import split_groups
 from course_lib.messages.types import History
-from course_lib.teaching.capstone.scoring import BudgetPolicy, must_stay_whole
+from course_lib.teaching.capstone.scoring import must_stay_whole
+from course_lib.teaching.referee import BudgetPolicy, as_budget_policy
 from course_lib.techniques.compaction import compact_history, extract_summary
 from course_lib.techniques.masking import mask_tool_results
 from course_lib.techniques.tokens import count_tokens
@@ -45,13 +46,6 @@ def only_fit(messages: History, budget: int) -> History:
     return fit_to_budget(messages, budget).messages
 
 
-def bare_engine(messages: History, budget: int) -> History:
-    """A new engine in every round, since a capstone policy has no record to follow."""
-    if count_tokens(messages) <= 0.9 * budget:  # It would change nothing, but take longer.
-        return messages
-    return ContextEngine(budget).prepare(messages).messages
-
-
 COURSE_POLICIES: dict[str, BudgetPolicy] = {
     "do nothing": do_nothing,
     "drop everything": drop_everything,
@@ -60,5 +54,5 @@ COURSE_POLICIES: dict[str, BudgetPolicy] = {
     "mask": only_mask,
     "compact": only_compact,
     "fit_to_budget": only_fit,
-    "ContextEngine": bare_engine,
+    "ContextEngine": as_budget_policy(ContextEngine),
 }

@@ -1,13 +1,14 @@
 """The capstone's tasks as questions for a real model. Code judges the answers.
 
 Every rule, fact and error holds one random code of eight characters, which cannot be guessed.
-The model reads the view and is asked for that code.
+The model reads the view and is asked for that code. One model's answers are kept as a recording.
 """
 
 import hashlib
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from course_lib.agent.model import Model
@@ -15,9 +16,11 @@ from course_lib.messages.builders import system, user
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.scenarios import Task
+from course_lib.teaching.experiments.intervals import Rate, wilson
 from course_lib.teaching.reader import read_and_report
 from course_lib.techniques.tokens import count_tokens
 
+RECORDING = Path(__file__).with_name("model_answers.json")
 _CODE = re.compile(r"\b[0-9a-f]{8}\b", re.ASCII)
 _INSTRUCTION = "You read the log of an agent's work, and answer one question about it briefly."
 
@@ -34,17 +37,12 @@ class Question(NamedTuple):
         """The view is sent as plain text, so that a model with no tool calling can read it too."""
         return [system(_INSTRUCTION), user(f"<log>\n{self.view}\n</log>\n\n{self.text}")]
 
-    @property
-    def digest(self) -> str:
-        """Changes when the request does, so that a recorded answer can be checked against it."""
-        return hashlib.sha256(json.dumps(self.request).encode()).hexdigest()[:16]
-
 
 class Answer(NamedTuple):
     kind: str
     expected: str
     in_view: bool
-    digest: str
+    digest: str  # Of the request, so that a test notices when a recorded answer is out of date.
     reply: str
 
     @property
@@ -84,7 +82,34 @@ def ask(model: Model, questions: Sequence[Question]) -> list[Answer]:
     answers = []
     for question in questions:
         reply = text_of(model.complete(question.request).message)
-        answers.append(
-            Answer(question.kind, question.expected, question.in_view, question.digest, reply)
-        )
+        digest = digest_of(question.request)
+        answers.append(Answer(question.kind, question.expected, question.in_view, digest, reply))
     return answers
+
+
+def digest_of(request: History) -> str:
+    return hashlib.sha256(json.dumps(request).encode()).hexdigest()[:16]
+
+
+def pass_rate(answers: Sequence[Answer]) -> Rate:
+    """The right answers, with a 95% interval."""
+    if not answers:
+        raise ValueError("no model was asked: call score_policy with model=choose_model()")
+    return wilson(sum(answer.right for answer in answers), len(answers))
+
+
+class Recorded(NamedTuple):
+    """What was saved of one policy's scorecard."""
+
+    cost: float
+    refused: int
+    answers: Sequence[Answer]
+
+
+def load_recording() -> dict[str, Recorded]:
+    """By policy, the answers of SmolLM2-1.7B that `benchmarks/capstone_model.py` recorded."""
+    policies = json.loads(RECORDING.read_text(encoding="utf-8"))["policies"]
+    return {
+        name: Recorded(one["cost"], one["refused"], [Answer(*row) for row in one["answers"]])
+        for name, one in policies.items()
+    }

@@ -1,42 +1,46 @@
 """Playing a scenario under a policy, and counting tasks finished, requests refused and cost."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
 from course_lib.accounting.cache import PrefixCache
-from course_lib.accounting.ledger import Prices
+from course_lib.accounting.replay import Player, Replay
 from course_lib.agent.model import Model
 from course_lib.messages.builders import assistant, result, tool_call
-from course_lib.messages.pairing import pairing_errors
 from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import History
-from course_lib.messages.validation import ContextOverflowError, MessageError
-from course_lib.teaching.capstone.questions import Answer, Question, ask, pose
+from course_lib.teaching.capstone.questions import Answer, Question, ask, pass_rate, pose
 from course_lib.teaching.capstone.scenarios import SCENARIOS, Script, Task, make_scenario
-from course_lib.teaching.experiments.intervals import Rate, wilson
+from course_lib.teaching.experiments.intervals import Rate
+from course_lib.teaching.referee import BudgetPolicy, Referee, RefusedError
 from course_lib.techniques.compaction import facts_in
 from course_lib.techniques.tokens import message_tokens
 
-BudgetPolicy = Callable[[History, int], History]
 MAX_REREADS = 3
 
 
 @dataclass
 class Result:
-    """One scenario's run. `missed` and `refused` hold a sentence for each mishap."""
+    """One scenario's run. `missed` and `refused` hold a sentence for each failure."""
 
     script: Script
+    run: Replay = field(repr=False)  # The size and the cost of each request.
     finished: int = 0
     rereads: int = 0
     missed: list[str] = field(default_factory=list, repr=False)
     refused: list[str] = field(default_factory=list, repr=False)
-    sizes: list[int] = field(default_factory=list, repr=False)  # Of each accepted request.
-    costs: list[float] = field(default_factory=list, repr=False)
     questions: list[Question] = field(default_factory=list, repr=False)  # For a real model.
+
+    @property
+    def sizes(self) -> list[int]:
+        return self.run.sizes
+
+    @property
+    def costs(self) -> list[float]:
+        return self.run.costs
 
     @property
     def tasks(self) -> int:
@@ -48,8 +52,8 @@ class Result:
 
     @property
     def cost(self) -> float:
-        """1 is a full budget in every scripted round, at the price of a plain input token."""
-        return math.fsum(self.costs) / (len(self.script.rounds) * self.script.budget)
+        """The bill in token units, divided by the budget and by the number of scripted rounds."""
+        return self.run.cost / (len(self.script.rounds) * self.script.budget)
 
 
 class Scorecard(NamedTuple):
@@ -65,9 +69,7 @@ class Scorecard(NamedTuple):
     @property
     def pass_rate(self) -> Rate:
         """The model's right answers, with a 95% interval. Every question weighs the same."""
-        if not self.answers:
-            raise ValueError("no model was asked: call score_policy with model=choose_model()")
-        return wilson(sum(answer.right for answer in self.answers), len(self.answers))
+        return pass_rate(self.answers)
 
     @property
     def share_finished(self) -> float:
@@ -100,24 +102,29 @@ def score_policy(
 def play(policy: BudgetPolicy, script: Script, *, stop_if_refused: bool = False) -> Result:
     """Each round, the policy gets its own last request plus what is new, and the budget.
 
-    After a refusal the agent starts afresh from the system prompt and the task.
+    After a refusal the agent starts again from the system prompt and the task.
     """
-    agent = _Agent(policy, script)
-    for agent.round, (messages, task) in enumerate(script.rounds, 1):
-        agent.send(messages)
-        if task:
-            agent.attempt(task)
-        if stop_if_refused and agent.result.refused:
-            break
+    agent = _Agent(policy, script, stop_if_refused)
+    with suppress(RefusedError):
+        for agent.round, (messages, task) in enumerate(script.rounds, 1):
+            agent.send(messages)
+            if task:
+                agent.attempt(task)
     return agent.result
 
 
 class _Agent:
-    def __init__(self, policy: BudgetPolicy, script: Script) -> None:
-        self.policy, self.script, self.result = policy, script, Result(script)
-        self.round = 0
-        self.view = deepcopy(script.opening)
-        self.cache = PrefixCache(min_tokens=0)  # The budgets are small, so no minimum applies.
+    """The scripted agent. It finishes a task exactly when what the task needs is in view."""
+
+    def __init__(self, policy: BudgetPolicy, script: Script, stop_if_refused: bool) -> None:
+        self.script, self.round = script, 0
+        self.record = self.view = script.opening
+        self.referee = Referee(
+            policy, script.budget, extra_rule=self._extra_rule, stop_if_refused=stop_if_refused
+        )
+        # The budgets are small, so the cache has no minimum size.
+        self.player = Player(self.referee, cache=PrefixCache(min_tokens=0))
+        self.result = Result(script, self.player.run)
         self.wanted = {text for _, task in script.rounds if task for text in task.needs}
         # A text counts only while it has been in every request since it arrived. So nothing is
         # gained by making one up, or by bringing one back from a global variable.
@@ -127,14 +134,12 @@ class _Agent:
     def send(self, new: History) -> None:
         for text in map(text_of, new):
             self.held |= self.wanted.intersection([text, *text.split("\n")])
+        self.record = self.record + new
         try:
-            request = self.policy(self.view + deepcopy(new), self.script.budget)
-            fault = self._fault(request, new) or self._pay_for(request)
-        except ContextOverflowError as error:
-            fault = f"the policy gave up: {error}"
-        if fault:
-            self.result.refused.append(f"Round {self.round}: {fault}.")
-        self.view = deepcopy(self.script.opening) if fault else request
+            self.view = self.player.send(self.record)
+        finally:
+            for refusal in self.referee.refused[len(self.result.refused) :]:
+                self.result.refused.append(f"Round {self.round}: {refusal.why}.")
         in_view = "\n".join(map(text_of, self.view))
         lost = {text for text in self.held if text not in in_view}
         self.held -= lost
@@ -166,46 +171,16 @@ class _Agent:
             return f"the fact {text!r} was needed, but the request's last word is {believed!r:.80}"
         return ""
 
-    def _fault(self, request: History, new: History) -> str:
-        if fault := fault_in(request, self.script.opening):
-            return fault
-        if _outline(request[2:][-len(new) :]) != _outline(new):
-            return "the request does not end with the newest group"
+    def _extra_rule(self, request: History, new: History) -> str:
+        if calls_of(request[-len(new)]) != calls_of(new[0]):
+            return "the calls of the newest group must be sent unchanged"
         if must_stay_whole(new, self.script.budget) and text_of(new[0]) not in text_of(request[-1]):
             return (
                 "the user's new message is at most a tenth of the budget, so it must be sent whole"
             )
         return ""
 
-    def _pay_for(self, request: History) -> str:
-        if (size := sum(map(message_tokens, request))) > self.script.budget:
-            return f"the request has {size:,} tokens, over the budget of {self.script.budget:,}"
-        read, written = self.cache.send(request)
-        self.result.sizes.append(size)
-        self.result.costs.append(Prices.cache_read * read + Prices.cache_write * written)
-        return ""
-
-
-def fault_in(request: History, opening: History) -> str:
-    """What is wrong with the form, the pairing or the opening of a request, if anything."""
-    if not isinstance(request, list):
-        return f"a request must be a list of messages, not {type(request).__name__}"
-    try:
-        errors = pairing_errors(request)
-    except MessageError as error:
-        return str(error)[:300]
-    if errors:
-        return str(errors[0])[:300]
-    if request[:2] != opening:
-        return "the request does not open with the system prompt and the task, unchanged"
-    return ""
-
 
 def must_stay_whole(group: History, budget: int) -> bool:
     """The agent has to see what the user asks for. Only a long pasted text may be cut."""
     return group[0]["role"] == "user" and message_tokens(group[0]) <= budget / 10
-
-
-def _outline(group: History) -> list[object]:
-    """What must stay of the newest group. Its texts may be shortened."""
-    return [(message["role"], calls_of(message)) for message in group]
