@@ -2,14 +2,13 @@
 
     uv run --group benchmarks python benchmarks/capstone_model.py
 
-It needs `llama-server` on the PATH, and downloads SmolLM2-1.7B (3.4 GB). Every reply is saved as
+It needs `llama-server` on the PATH, and downloads SmolLM2-360M (720 MB). Every reply is saved as
 it arrives, so you can stop the command and start it again. After a change to a policy, only the
 requests that changed are sent.
 """
 
 import argparse
 import json
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,9 +22,9 @@ from course_lib.teaching.capstone.questions import RECORDING, digest_of
 
 SEED, PLAYED = 1, SCENARIOS[:3]
 POLICIES = {
-    "fit_to_budget": COURSE_POLICIES["fit_to_budget"],
-    "compact": COURSE_POLICIES["compact"],
     "context_policy": context_policy,
+    "compact": COURSE_POLICIES["compact"],
+    "fit_to_budget": COURSE_POLICIES["fit_to_budget"],
     "ContextEngine": COURSE_POLICIES["ContextEngine"],
 }
 
@@ -53,26 +52,15 @@ class SavedReplies:
         return Reply(assistant(self.replies[key]), Usage(0, 0))
 
 
-def four_bit_weights(cache: Path) -> Path:
-    """On a CPU, 4-bit weights read a request about 1.5 times as fast as 8-bit weights."""
-    source = fetch_weights("1.7B", cache)
-    target = source.with_name(source.name.replace("Q8_0", "Q4_0"))
-    if not target.exists():
-        unfinished = target.with_suffix(".part")
-        command = ["llama-quantize", "--allow-requantize", str(source), str(unfinished), "Q4_0"]
-        subprocess.run(command, check=True, capture_output=True)
-        unfinished.replace(target)
-    return target
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cache", type=Path, default=CACHE, help="the folder for the model")
-    cache = parser.parse_args().cache
-    weights, policies = four_bit_weights(cache), {}
+    parser.add_argument("--size", choices=["135M", "360M", "1.7B"], default="360M")
+    arguments = parser.parse_args()
+    weights, policies = fetch_weights(arguments.size, arguments.cache), {}
     with serving(weights, 4_096) as url:
         client = OpenAIModel("smollm2", url, max_tokens=32, options={"temperature": 0})
-        model = SavedReplies(client, cache / "capstone-replies.json")
+        model = SavedReplies(client, weights.with_suffix(".replies.json"))
         for name, policy in POLICIES.items():
             card = score_policy(policy, SEED, PLAYED, model=model)
             print(f"{name}: {card.pass_rate}", flush=True)

@@ -1,6 +1,14 @@
 import pytest
 
-from course_lib import assistant, context_policy, count_tokens, pairing_errors, text_of, tool_call, user
+from course_lib import (
+    assistant,
+    context_policy,
+    count_tokens,
+    pairing_errors,
+    text_of,
+    tool_call,
+    user,
+)
 from course_lib.teaching.capstone import (
     COURSE_POLICIES,
     SCENARIOS,

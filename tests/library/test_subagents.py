@@ -12,9 +12,34 @@ from course_lib import (
 )
 from course_lib.agent.subagents import SubAgents
 from course_lib.locks import LockedError
-from course_lib.teaching.lessons.research import WAYS, research, research_task
+from course_lib.teaching.lessons.research import Research, Team, hand_out, read_inline, research_task, take_notes
+from course_lib import Notes, as_transcript, result, trim_history
+from functools import partial
 from course_lib.techniques.delegation import delegate
 from course_lib.visuals.research import bills_chart
+
+
+WAYS = ("inline", "sub-agents", "traces pasted", "notes")
+
+
+def research(way, task, window=None, *, delegate=delegate, notes_policy=None):
+    """Chapter 11's four ways, built from the library's SubAgents and Notes."""
+    team = Team(task, window)
+    if way == "inline":
+        return Research(team.run(team.agent(read_inline, [team.read_file])), [])
+    if way == "notes":
+        policy = notes_policy or partial(trim_history, max_messages=3)
+        tools = [team.read_file, *Notes().all()]
+        return Research(team.run(team.agent(take_notes, tools, policy)), [])
+    readers = SubAgents(
+        lambda: team.agent(read_inline, [team.read_file]),
+        delegate=delegate if way == "sub-agents" else paste_trace,
+    )
+    return Research(team.run(team.agent(hand_out, [readers.ask_subagent])), readers.runs)
+
+
+def paste_trace(call_id, brief, subagent, max_chars):
+    return result(call_id, as_transcript(subagent([user(brief)])[1:]))
 
 
 def saying(reply, window=8_192, **options):
@@ -123,8 +148,6 @@ def test_one_empty_file_a_topic_still_holds_the_facts(way):
 
 
 def test_bad_arguments_are_named():
-    with pytest.raises(ValueError, match="way must be one of"):
-        research("alone", research_task(1))
     with pytest.raises(ValueError, match="files must be from 1 to 30"):
         research_task(0)
     with pytest.raises(TypeError, match="brief must be a string"):

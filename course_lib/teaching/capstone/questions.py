@@ -16,7 +16,7 @@ from course_lib.messages.builders import system, user
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.scenarios import Task
-from course_lib.teaching.experiments.intervals import Rate, wilson
+from course_lib.teaching.experiments.results import Rate, wilson
 from course_lib.teaching.reader import read_and_report
 from course_lib.techniques.tokens import count_tokens
 
@@ -107,7 +107,7 @@ class Recorded(NamedTuple):
 
 
 def load_recording() -> dict[str, Recorded]:
-    """By policy, the answers of SmolLM2-1.7B that `benchmarks/capstone_model.py` recorded."""
+    """By policy, the answers of SmolLM2-360M that `benchmarks/capstone_model.py` recorded."""
     policies = json.loads(RECORDING.read_text(encoding="utf-8"))["policies"]
     return {
         name: Recorded(one["cost"], one["refused"], [Answer(*row) for row in one["answers"]])

@@ -14,7 +14,7 @@ from course_lib.messages.read import calls_of, text_of
 from course_lib.messages.types import History
 from course_lib.teaching.capstone.questions import Answer, Question, ask, pass_rate, pose
 from course_lib.teaching.capstone.scenarios import SCENARIOS, Script, Task, make_scenario
-from course_lib.teaching.experiments.intervals import Rate
+from course_lib.teaching.experiments.results import Rate
 from course_lib.teaching.referee import BudgetPolicy, Referee, RefusedError
 from course_lib.techniques.compaction import facts_in
 from course_lib.techniques.tokens import message_tokens

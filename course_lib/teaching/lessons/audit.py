@@ -1,19 +1,23 @@
 """A job of many turns, with things to remember from the user and from the files (chapter 09)."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from course_lib.accounting.ledger import Prices
 from course_lib.agent.loop import Agent, Step
 from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
 from course_lib.engine.additions import TaskState
 from course_lib.engine.policy import Policy
-from course_lib.messages.builders import assistant, tool_call
+from course_lib.messages.builders import assistant, tool_call, user
+from course_lib.messages.labels import COMPACTED
 from course_lib.messages.read import as_transcript, call_name, calls_of
 from course_lib.messages.types import History, Message
+from course_lib.messages.usage import Usage
 from course_lib.teaching.reader import read_and_report
 from course_lib.teaching.scenarios import SYSTEM_PROMPT, filler
 from course_lib.teaching.simulated import SimulatedModel
-from course_lib.techniques.compaction import facts_in
+from course_lib.techniques.compaction import extract_summary, facts_in
 
 RULES = (
     "Keep your answers short.",
@@ -55,6 +59,27 @@ class Audit(NamedTuple):
         """Those of `lines` that the last request of a turn holds word for word."""
         text = as_transcript(self.turns[turn][-1].request)
         return [line for line in lines if line in text]
+
+    def results(self, other_usage: Iterable[Usage] = ()) -> dict[str, int]:
+        """What the last request holds, and the input bill. `other_usage` is a summariser's."""
+        usages = [*(step.usage for step in self.steps if step.usage), *other_usage]
+        return {
+            "rules": len(self.in_view(RULES)),
+            "findings": len(self.in_view(FINDINGS)),
+            "requests": len(usages),
+            "cost (token units)": round(sum(map(Prices(input=1.25, output=0).cost, usages))),
+        }
+
+
+def facts_left(room: int, new_facts: int) -> list[int]:
+    """How many of eight early facts are left, at the start and after each of ten summaries."""
+    early = FINDINGS[:8]
+    summary, counts = assistant("\n".join(early)), [len(early)]
+    for number in range(10):
+        news = assistant("\n".join(f"NEW_{number}_{i} = {i}" for i in range(new_facts)))
+        summary = user(COMPACTED + extract_summary([summary, news], room))
+        counts.append(sum(fact in summary["content"] for fact in early))
+    return counts
 
 
 def read_file(path: str) -> str:

@@ -30,3 +30,9 @@ def run_comparison(sizes: Sequence[int], policy: Policy = list, max_steps: int =
 
     scenario = Scenario(f"Compare {', '.join(files)}.", files)
     return scenario.run(policy, model=SimulatedModel(behaviour=compare), max_steps=max_steps)
+
+
+def files_read(run: Run) -> list[int]:
+    """The numbers of the files that the agent read, in order."""
+    calls = [call for message in run.record for call in calls_of(message)]
+    return [int(json.loads(call_arguments(call))["path"].removesuffix(".txt")) for call in calls]

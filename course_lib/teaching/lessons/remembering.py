@@ -1,17 +1,26 @@
 """Conversations and skills on which to try memory (chapter 12)."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory, mkdtemp
+from typing import NamedTuple
 
-from course_lib.messages.builders import assistant, call, result, system, tool_call, user
+from course_lib.accounting.replay import Player
+from course_lib.memory.skills import Skills
+from course_lib.messages.builders import assistant, call, result, system, user
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History, Message
-from course_lib.teaching.scenarios import filler
-from course_lib.teaching.simulated import Behaviour
+from course_lib.teaching.scenarios import Scenario, filler, reading_task
 from course_lib.techniques.compaction import facts_in
+from course_lib.techniques.memory_fence import inject_memory
+from course_lib.techniques.tokens import count_tokens
+
+_FACTS = {
+    f"HOST{n:02}": f"rack {37 * n % 101}, keep it powered during the move" for n in range(1, 61)
+}
 
 
 def new_folder() -> Path:
@@ -25,30 +34,56 @@ def _scratch() -> TemporaryDirectory[str]:
     return TemporaryDirectory()
 
 
-def answer_from_request(request: History) -> Message:
-    """A behaviour for the simulated model: answer "What is NAME?" if the request states it."""
-    asked = re.match(r"What is (\w+)\?", text_of(request[-1]))
-    facts = facts_in(request)
-    return assistant(facts[asked[1]] if asked and asked[1] in facts else "I do not know.")
+def rack_task() -> Scenario:
+    """Read 60 logs. Each says in which rack one host stands."""
+    lines = {n: f"{name} = {value}" for n, (name, value) in enumerate(_FACTS.items(), 1)}
+    task = reading_task([1_000] * 60, lines)
+    task.task = "Read log01.txt to log60.txt in order."
+    return task
 
 
-def load_skill_first(name: str, behaviour: Behaviour) -> Behaviour:
-    """Like `behaviour`, but its first call loads the skill `name`. It never loads it again."""
-
-    def reply(request: History) -> Message:
-        if any(message["role"] == "assistant" for message in request):
-            return behaviour(request)
-        return assistant(None, tool_call("skill", "load_skill", name=name))
-
-    return reply
+class Score(NamedTuple):
+    right: int
+    tokens: int  # The mean size of a request.
 
 
-def growing_chat(turns: int, work_tokens: int) -> Iterator[tuple[int, History]]:
-    """The turn and the record at each request. In a turn the agent reads one result and answers."""
+def quiz(request_for: Callable[[Message], History]) -> Score:
+    """Ask about each host of `rack_task`. An answer is right if its request states the fact."""
+    requests = {name: request_for(user(f"What is {name}?")) for name in _FACTS}
+    right = sum(facts_in(requests[name]).get(name) == value for name, value in _FACTS.items())
+    return Score(right, round(fmean(map(count_tokens, requests.values()))))
+
+
+def recall_bills(recall_tokens: int, work_tokens: int, turns: int = 20) -> dict[str, list[float]]:
+    """The cost so far, for each of three places that recalled text could go.
+
+    A turn has two requests: one with the question, and one after a result of `work_tokens`.
+    """
+    places = ("in this turn only", "in the system prompt", "kept in the record")
+    players = {place: Player(list) for place in places}
     record = [system(filler(6_000))]
+    with_all_recalled = list(record)
     for turn in range(turns):
-        record = [*record, user(f"Please look into question {turn}.")]
-        yield turn, record
-        record = [*record, call(f"c{turn}"), result(f"c{turn}", filler(4 * work_tokens, turn))]
-        yield turn, record
-        record = [*record, assistant(filler(200, turn))]
+        recalled = filler(4 * recall_tokens, seed=100 + turn)
+        question = [user(f"Please look into question {turn}.")]
+        fenced = inject_memory(question, recalled)
+        prompt = system(text_of(record[0]) + recalled)
+        work = [call(f"c{turn}"), result(f"c{turn}", filler(4 * work_tokens, turn))]
+        for done in ([], work):
+            players["in this turn only"].send(record + fenced + done)
+            players["in the system prompt"].send([prompt, *record[1:], *question, *done])
+            players["kept in the record"].send(with_all_recalled + fenced + done)
+        answer = assistant(filler(200, turn))
+        record += [*question, *work, answer]
+        with_all_recalled += [*fenced, *work, answer]
+    return {place: [0, *accumulate(player.run.costs)] for place, player in players.items()}
+
+
+def twelve_skills() -> Skills:
+    """A new folder of skills. Each has 3,000 characters of filler as its instructions."""
+    skills = Skills(new_folder())
+    for verb in ("deploy", "debug", "back-up"):
+        for thing in ("api", "site", "queue", "store"):
+            description = f"Use when asked to {verb.replace('-', ' ')} the {thing}."
+            skills.create_skill(f"{verb}-{thing}", description, filler(3_000))
+    return skills

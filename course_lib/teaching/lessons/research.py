@@ -1,5 +1,10 @@
-"""Chapter 11's experiment: three topics researched in four ways."""
+"""Chapter 11's experiment: three topics, and ways for the simulated model to research them.
 
+The task has a line for each topic, such as `Read a.txt, b.txt. Then report OWNER, LIMIT.`
+"""
+
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,13 +21,16 @@ from course_lib.messages.builders import result, user
 from course_lib.messages.read import as_transcript
 from course_lib.messages.types import History, Message
 from course_lib.messages.validation import check_counts
-from course_lib.teaching.lessons.researchers import hand_out, read_inline, take_notes
+from course_lib.messages.builders import assistant, tool_call
+from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
+from course_lib.teaching.reader import LOST, read_and_report
+from course_lib.techniques.compaction import facts_in
 from course_lib.teaching.scenarios import SYSTEM_PROMPT, Scenario, filler
 from course_lib.teaching.simulated import Behaviour, SimulatedModel
 from course_lib.techniques.delegation import delegate
 from course_lib.techniques.window import trim_history
 
-WAYS = ("inline", "sub-agents", "traces pasted", "notes")
+_BRIEF = re.compile(r"^(Read (.+)\. Then report (.+)\.)$", re.MULTILINE)
 MAX_FILES = 30
 _TOPICS = {
     "login": ("platform team", "5 keys", "sessions never expire"),
@@ -47,10 +55,10 @@ class Research(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """The same with caching: a token read from the cache counts 0.1, and any other 1.25."""
+        """The same in token units, with caching."""
         steps = (step for run in (self.parent, *self.subagents) for step in run.steps)
-        cached = sum(step.usage.cached_tokens for step in steps if step.usage)
-        return round(Prices.cache_read * cached + Prices.cache_write * (self.total - cached))
+        prices = Prices(input=1.25, output=0)
+        return round(sum(prices.cost(step.usage) for step in steps if step.usage))
 
 
 @dataclass
@@ -111,37 +119,65 @@ def research_task(files: int = 6, file_chars: int = 2_000, rules_tokens: int = 0
     return Scenario("\n".join(lines), texts, SYSTEM_PROMPT + filler(4 * rules_tokens))
 
 
-def research(
-    way: str,
-    task: Scenario,
-    window: int | None = None,
-    *,
-    delegate: Callable[..., Message] = delegate,
-    notes_policy: Policy | None = None,
-) -> Research:
-    """Run the task in one of the WAYS. Every agent has a `window` of its own; the cache is shared.
-
-    Unless given a `notes_policy`, the note-taker is sent only the task and its newest group.
-    """
-    if way not in WAYS:
-        raise ValueError(f"way must be one of {', '.join(map(repr, WAYS))}, got {way!r}")
-    team = Team(task, window)
-    if way == "inline":
-        return Research(team.run(team.agent(read_inline, [team.read_file])), [])
-    if way == "notes":
-        policy = notes_policy or partial(trim_history, max_messages=3)
-        tools = [team.read_file, *Notes().all()]
-        return Research(team.run(team.agent(take_notes, tools, policy)), [])
-    readers = SubAgents(
-        lambda: team.agent(read_inline, [team.read_file]),
-        delegate=delegate if way == "sub-agents" else _paste_trace,
-    )
-    return Research(team.run(team.agent(hand_out, [readers.ask_subagent])), readers.runs)
+def read_inline(request: History) -> Message:
+    """Read every topic's files in turn, and report."""
+    briefs, files, wanted = _plan(request)
+    if not briefs:
+        return assistant(LOST)
+    whole = user(f"Read {', '.join(files)}. Then report {', '.join(wanted)}.")
+    return read_and_report([whole, *(m for m in request if m["role"] != "user")])
 
 
-def _paste_trace(
-    call_id: str, brief: str, subagent: Callable[[History], History], _max_chars: int
-) -> Message:
-    """The mistake: all that the sub-agent saw and did goes back to the parent."""
-    trace = subagent([user(brief)])
-    return result(call_id, as_transcript([m for m in trace if m["role"] != "system"]))
+def hand_out(request: History) -> Message:
+    """Ask a sub-agent about each topic in turn, and report what came back."""
+    briefs, _, wanted = _plan(request)
+    done = sum(message["role"] == "tool" for message in request)
+    if done < len(briefs):
+        return assistant(None, tool_call(f"s{done + 1}", "ask_subagent", brief=briefs[done]))
+    return _report(request, wanted)
+
+
+def take_notes(request: History) -> Message:
+    """Note what each file says while asking for the next. Then read the notes, and report."""
+    briefs, files, wanted = _plan(request)
+    latest = next((calls_of(m) for m in reversed(request) if calls_of(m)), [])
+    if not briefs or (latest and call_name(latest[-1]) == "read_notes"):
+        return _report(request, wanted)
+    calls, done = [], 0
+    if latest:
+        path = json.loads(call_arguments(latest[-1]))["path"]
+        found = [f"{k} = {v}" for k, v in facts_in(request[-1:]).items() if k in wanted]
+        note = "\n".join(f"{path}: {line}" for line in found or ["nothing needed"])
+        done = files.index(path) + 1
+        calls.append(tool_call(f"n{done}", "write_note", text=note))
+    if done < len(files):
+        return assistant(None, *calls, tool_call(f"c{done + 1}", "read_file", path=files[done]))
+    return assistant(None, *calls, tool_call("all", "read_notes"))
+
+
+def write_notes(request: History) -> Message:
+    """Like `take_notes`, for an agent whose notes are in every request. It never asks for them."""
+    if request[-1]["role"] == "tool" and not _is_reading(request):
+        return _report(request, _plan(request)[2])
+    reply = take_notes(request)
+    calls = [call for call in calls_of(reply) if call_name(call) != "read_notes"]
+    return assistant(None, *calls) if calls else reply
+
+
+def _is_reading(request: History) -> bool:
+    latest = next((calls_of(m) for m in reversed(request) if calls_of(m)), [])
+    return "read_file" in map(call_name, latest)
+
+
+def _plan(request: History) -> tuple[list[str], list[str], list[str]]:
+    """The topics' lines, all their files, and all the facts that they ask for."""
+    topics = _BRIEF.findall("\n".join(text_of(m) for m in request if m["role"] == "user"))
+    files = dict.fromkeys(name for _, names, _ in topics for name in names.split(", "))
+    wanted = [name for _, _, names in topics for name in names.split(", ")]
+    return [line for line, _, _ in topics], list(files), wanted
+
+
+def _report(request: History, wanted: list[str]) -> Message:
+    seen = facts_in(request)
+    lines = (f"{n} = {seen[n]}" if n in seen else f"I could not find {n}." for n in wanted)
+    return assistant("\n".join(lines) or LOST)
