@@ -9,7 +9,13 @@ from course_lib.techniques.tokens import count_tokens
 
 
 def context_policy(messages: History, budget: int) -> History:
-    """Return the next request, within `budget`. `messages` is the last one plus a new group."""
+    """Return the next request, within `budget`. `messages` is the last one plus a new group.
+
+    >>> from course_lib import call, result, system
+    >>> messages = [system("Be careful."), user("Deploy."), call("a"), result("a", "ok " * 9_000)]
+    >>> count_tokens(context_policy(messages, 2_000)) <= 2_000
+    True
+    """
     check_messages(messages)
     check_counts(budget=budget)
 

@@ -1,23 +1,33 @@
+from functools import partial
+
 import pytest
 
 from course_lib import (
     Agent,
+    Notes,
     SimulatedModel,
     ToolRegistry,
+    as_transcript,
     assistant,
     facts_in,
     pairing_errors,
+    result,
     tool_call,
+    trim_history,
     user,
 )
 from course_lib.agent.subagents import SubAgents
 from course_lib.locks import LockedError
-from course_lib.teaching.lessons.research import Research, Team, hand_out, read_inline, research_task, take_notes
-from course_lib import Notes, as_transcript, result, trim_history
-from functools import partial
+from course_lib.teaching.lessons.research import (
+    Research,
+    Team,
+    hand_out,
+    read_inline,
+    research_task,
+    take_notes,
+)
 from course_lib.techniques.delegation import delegate
 from course_lib.visuals.research import bills_chart
-
 
 WAYS = ("inline", "sub-agents", "traces pasted", "notes")
 

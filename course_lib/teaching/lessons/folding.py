@@ -4,11 +4,10 @@ import re
 
 from course_lib.agent.files import FileTools
 from course_lib.agent.loop import Agent, Run
-from course_lib.agent.model import Model
 from course_lib.agent.tools import ToolRegistry
+from course_lib.engine.engine import ContextEngine
 from course_lib.engine.folding import FoldingPolicy
 from course_lib.engine.policy import Policy, View
-from course_lib.engine.engine import ContextEngine
 from course_lib.messages.builders import assistant, tool_call
 from course_lib.messages.read import call_name, calls_of, text_of
 from course_lib.messages.types import History, Message

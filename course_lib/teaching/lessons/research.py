@@ -5,30 +5,22 @@ The task has a line for each topic, such as `Read a.txt, b.txt. Then report OWNE
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from course_lib.accounting.cache import PrefixCache
 from course_lib.accounting.ledger import Prices
 from course_lib.agent.loop import Agent, Run
-from course_lib.agent.notes import Notes
-from course_lib.agent.subagents import SubAgents
 from course_lib.agent.tools import Tool, ToolRegistry
 from course_lib.engine.policy import Policy
-from course_lib.messages.builders import result, user
-from course_lib.messages.read import as_transcript
+from course_lib.messages.builders import assistant, tool_call, user
+from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.messages.types import History, Message
 from course_lib.messages.validation import check_counts
-from course_lib.messages.builders import assistant, tool_call
-from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
 from course_lib.teaching.reader import LOST, read_and_report
-from course_lib.techniques.compaction import facts_in
 from course_lib.teaching.scenarios import SYSTEM_PROMPT, Scenario, filler
 from course_lib.teaching.simulated import Behaviour, SimulatedModel
-from course_lib.techniques.delegation import delegate
-from course_lib.techniques.window import trim_history
+from course_lib.techniques.compaction import facts_in
 
 _BRIEF = re.compile(r"^(Read (.+)\. Then report (.+)\.)$", re.MULTILINE)
 MAX_FILES = 30
