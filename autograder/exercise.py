@@ -109,11 +109,24 @@ def stock_exercises() -> tuple[Exercise, ...]:
 
 
 _added: dict[str, Exercise] = {}
+_unloaded: dict[str, str] = {}
 
 
 def add_exercise(exercise: Exercise) -> None:
     """Make an instructor's own exercise known to this process."""
     _added[exercise.assignment] = exercise
+
+
+def set_unloaded(problems: Mapping[str, str]) -> None:
+    """Say which of an instructor's own exercises cannot be loaded, and why. They stop no other."""
+    _unloaded.clear()
+    _unloaded.update(problems)
+    for assignment in problems:
+        _added.pop(assignment, None)
+
+
+def unloaded_exercises() -> Mapping[str, str]:
+    return _unloaded
 
 
 def all_exercises() -> tuple[Exercise, ...]:
@@ -128,5 +141,8 @@ def find_exercise(name: str) -> Exercise:
     for exercise in (*stock_exercises(), *_added.values()):
         if name in (exercise.assignment, exercise.number, *exercise.spellings):
             return exercise
+    for assignment, problem in _unloaded.items():
+        if name in (assignment, *assignment.split("_", 1)):
+            raise UsageError(problem)
     known = ", ".join(exercise.assignment for exercise in all_exercises())
     raise UsageError(f"There is no exercise {name!r}. The exercises are {known}.")

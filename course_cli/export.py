@@ -39,12 +39,19 @@ def export(
             "--from", exists=True, dir_okay=False, help="A file saved from `course grade --json`."
         ),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace marks that were changed on the platform.")
+    ] = False,
+    out_of: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="The maximum in Moodle's gradebook.")
+    ] = None,
 ) -> None:
     """Write final marks or feedback, for a learning platform, a spreadsheet, CI or a browser."""
     from autograder.instructor.export import Export
     from autograder.instructor.reports.text import no_commands
 
-    text, notes = Export(form, course, saved, output, roster, assignment, student).run()
+    job = Export(form, course, saved, output, roster, assignment, student, overwrite, out_of)
+    text, notes = job.run()
     typer.echo(text.encode(), nl=False)  # As bytes, so that it is UTF-8 whatever the terminal is.
     for note in notes:
         typer.echo(no_commands(note), err=True)

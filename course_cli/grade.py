@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.exercise import UsageError, has_hidden_checks
+from autograder.exercise import UsageError, has_hidden_checks, unloaded_exercises
 
 
 def grade(
@@ -21,7 +21,10 @@ def grade(
     private: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="Your own seed and checks.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Regrade unchanged work too.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Regrade all, and give up marks from before a task changed."),
+    ] = False,
     require_sandbox: Annotated[
         bool, typer.Option("--require-sandbox", help="Refuse to run code that is not confined.")
     ] = False,
@@ -43,9 +46,9 @@ def grade(
     from autograder.instructor.batch.targets import survey_targets
     from autograder.instructor.reports.after_grading import (
         Reports,
-        describe_changes,
         describe_results,
         final_results,
+        tell_instructor,
     )
     from autograder.learner.workspace import default_workspace
 
@@ -68,8 +71,13 @@ def grade(
     results = final_results(marks, course)
     rows = results.rows
     typer.echo(json.dumps([r.to_json() for r in rows]) if as_json else describe_results(results))
-    for line in [*describe_changes(batch.changes), *map(str, unused)]:
-        typer.echo(line, err=True)
+    say, annotate = partial(typer.echo, err=True), partial(typer.echo, err=as_json)
+    if course:
+        tell_instructor(course, results, batch.remarks, say)
+    for name, problem in unloaded_exercises().items():
+        say(f"{name} is left out. {problem}")
+    for one in unused:
+        say(str(one))
     for obstacle in sorted(batch.obstacles):
         typer.echo(f"Answers ran with limits, but were not confined: {obstacle}.", err=True)
     if not has_hidden_checks():
@@ -78,6 +86,5 @@ def grade(
     flagged = sum(row.flagged for row in rows)
     counts = f"{len(marks) - batch.unchanged} graded{unchanged}, {flagged} flagged"
     typer.echo(f"{counts}, {len(unused)} not used." if unused else f"{counts}.", err=True)
-    say, annotate = partial(typer.echo, err=True), partial(typer.echo, err=as_json)
     if not reports.make(marks, course, say, annotate):
         raise typer.Exit(1)

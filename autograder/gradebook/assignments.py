@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
+from logging.handlers import BufferingHandler
 from pathlib import Path
+from typing import Any
 
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -21,7 +24,26 @@ def generate_assignments(
         folders = CourseDirectory(config=course.config, assignment_id=exercise.assignment)
         if release is not None:
             folders.release_directory = str(release)
-        try:
-            GenerateAssignment(folders, config=course.config, log=QUIET, force=force).start()
-        except NbGraderException as error:
-            raise UsageError(f"nbgrader cannot generate {exercise.assignment}: {error}") from error
+        _generate(folders, config=course.config, force=force)
+
+
+def generate_trial(course: Course, exercise: Exercise, source: Path, release: Path) -> None:
+    """Write the stub from and to these folders. The course and its gradebook stay as they are."""
+    folders = CourseDirectory(config=course.config, assignment_id=exercise.assignment)
+    folders.source_directory, folders.release_directory = str(source), str(release)
+    config = deepcopy(course.config)
+    config.SaveCells.enabled = False
+    _generate(folders, config=config, no_database=True)
+
+
+def _generate(folders: Any, **options: Any) -> None:
+    log, errors = logging.Logger("nbgrader", logging.ERROR), BufferingHandler(1_000)
+    log.addHandler(errors)
+    try:
+        GenerateAssignment(folders, log=log, **options).start()
+    except NbGraderException as error:
+        # nbgrader logs the cause as a traceback, and raises an error that only points to the log.
+        messages = (record.getMessage().strip() for record in errors.buffer)
+        causes = [text.splitlines()[-1] for text in messages if text.startswith("Traceback")]
+        cause = causes[0] if causes else error
+        raise UsageError(f"nbgrader cannot generate {folders.assignment_id}: {cause}") from error

@@ -4,11 +4,12 @@ Nothing but cell text comes from the submission, so no metadata or output in it 
 """
 
 import copy
+import hashlib
 import json
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from markdown_it import MarkdownIt
 from autograder.exercise import Exercise, UsageError
 from autograder.feedback import printable
 from autograder.gradebook.course import Course
-from autograder.gradebook.handed_in import work_digest
+from autograder.gradebook.times import read_timestamp
 from autograder.grading.intake.files import Cell, Document
 from autograder.grading.intake.statements import MAX_CELL_CHARS
 from autograder.grading.intake.versions import older_version
@@ -40,22 +41,68 @@ class Written(NamedTuple):
     points: float
 
 
-class Stored(NamedTuple):
-    """What an autograded notebook records. `scores` and `unanswered` are by cell."""
+class Trial(NamedTuple):
+    """What one of a student's attempts earns for each cell. None means that it is to be marked."""
+
+    fingerprint: str
+    submission: str  # The attempt's `submission_digest`.
+    scores: dict[str, float | None]
+
+
+class Earned(NamedTuple):
+    """A mark from before the task changed, and the `work_digest` of the work that earned it."""
 
     mark: Mark
-    fingerprint: str
-    scores: dict[str, float | None]
-    unanswered: list[str]
-    written: list[Written]
-    work: str  # The `work_digest` of what was graded.
+    work: str
+
+
+class Summary(NamedTuple):
+    """The parts of a mark by which a later mark is compared with it."""
+
+    work: str
+    timestamp: str
+    score: float
+    failed: list[str]
+    flag: str  # Why the grader flagged it, or the empty string.
+    points: dict[str, float]
+
+
+@dataclass
+class Stored:
+    """What an autograded notebook records. `scores`, `unanswered` and `points` are by cell.
+
+    Earlier releases wrote fewer fields. The defaults say what those records mean.
+    """
+
+    mark: Mark
+    fingerprint: str = ""  # If it is still the same, grading again would give the same mark.
+    scores: dict[str, float | None] = field(default_factory=dict)
+    unanswered: list[str] = field(default_factory=list)
+    written: list[Written] = field(default_factory=list)
+    work: str = ""  # The `work_digest` of what was graded.
+    timestamp: str = ""  # When that was handed in.
+    points: dict[str, float] = field(default_factory=dict)
+    submission: str = ""  # The `submission_digest` of what was in submitted/.
+    private: str = ""  # The course's `private_digest`.
+    attempt: str = ""  # The name of the earlier attempt that counts, if one does.
+    trials: list[Trial] = field(default_factory=list)
+    revision: int = 1
+    earned: Earned | None = None
+    remarks: list[str] = field(default_factory=list)  # Notes that `course grade` always prints.
+    replaces: Summary | None = None
+
+    def summary(self) -> Summary:
+        mark = self.mark
+        failed = [check.name for check in mark.checks if not check.passed]
+        flag = f"Flagged. {' '.join(mark.notes)}" if mark.flagged else ""
+        return Summary(self.work, self.timestamp, mark.score, failed, flag, self.points)
 
 
 class Release:
     """The notebook that students were given."""
 
-    def __init__(self, course: Course, exercise: Exercise) -> None:
-        path = course.folder("release") / exercise.assignment / exercise.filename
+    def __init__(self, course: Course, exercise: Exercise, folder: Path | None = None) -> None:
+        path = (folder or course.folder("release")) / exercise.assignment / exercise.filename
         if not path.is_file():
             has_source = (course.folder("source") / exercise.assignment).is_dir()
             mend = f"build {exercise.assignment}" if has_source else "init . --instructor"
@@ -74,8 +121,8 @@ class Release:
         tests = {g["grade_id"] for g in gradings if g.get("grade") and not g.get("solution")}
         if tests != {VISIBLE, HIDDEN}:
             raise UsageError(
-                f"{path} must have the test cells {VISIBLE!r} and {HIDDEN!r} and no other, and has "
-                f"{sorted(tests)}. Tests of your own go in private/{exercise.assignment}.py."
+                f"{path.name} must have the test cells {VISIBLE!r} and {HIDDEN!r} and no other, "
+                f"and has {sorted(tests)}. Your own tests go in private/{exercise.assignment}.py."
             )
 
     def note_version(self, document: Document | str, mark: Mark) -> None:
@@ -85,11 +132,11 @@ class Release:
             mark.notes.append(note)
             mark.flagged = True
 
-    def graded(
-        self, document: Document | str, mark: Mark, fingerprint: str = ""
-    ) -> tuple[Json, Stored]:
+    def graded(self, document: Document | str, mark: Mark) -> tuple[Json, Stored]:
+        """The notebook with this work and this mark in it, and what is to be recorded."""
         cells = [] if isinstance(document, str) else document.cells
-        stored = Stored(mark, fingerprint, {}, [], [], work_digest(document))
+        stored = Stored(mark, work=work_digest(document), revision=self.exercise.revision)
+        stored.points = cell_points(self._notebook)
         written = {cell.id: cell for cell in cells}
         if answer := self._answer_cell(cells):
             written[ANSWER] = answer
@@ -112,7 +159,7 @@ class Release:
             if grading.get("solution"):
                 self._fill_solution(cell, written.get(name), stored, question, stray_text)
             elif name in (VISIBLE, HIDDEN):
-                self._fill_test(cell, stored)
+                stored.scores[name] = show_checks(cell, mark, stored.points[name])
             if name == ANSWER:
                 rebuilt += [_extra_cell(other) for other in others if other.number < boundary]
             rebuilt.append(cell)
@@ -120,9 +167,7 @@ class Release:
             question = _source(cell) if is_text else ""
             if name == VISIBLE:
                 rebuilt += [_extra_cell(other) for other in others if other.number > boundary]
-        record = {"version": FORMAT_VERSION, **stored._asdict(), "mark": asdict(mark)}
-        metadata = {**self._notebook["metadata"], _KEY: record}
-        return {**self._notebook, "cells": rebuilt, "metadata": metadata}, stored
+        return {**self._notebook, "cells": rebuilt}, stored
 
     def _answer_cell(self, cells: Sequence[Cell]) -> Cell | None:
         definition = re.compile(rf"^def +({'|'.join(self.exercise.spellings)})\b", re.MULTILINE)
@@ -146,35 +191,77 @@ class Release:
             shown = textwrap.indent(answer, "    ") if is_code else answer
             stored.written.append(Written(name, question, shown, grading.get("points") or 0.0))
 
-    def _fill_test(self, cell: Json, stored: Stored) -> None:
-        name, points = _grading(cell)["grade_id"], float(_grading(cell)["points"])
-        checks = [check for check in stored.mark.checks if check.hidden == (name == HIDDEN)]
-        possible = sum(check.max_score for check in checks)
-        # In proportion, in case the instructor has given the cell other points.
-        score = min(round(points * total(checks) / possible, 4), points) if possible else 0.0
-        stored.scores[name] = score
-        feedback = describe_checks(checks, stored.mark.notes if name == VISIBLE else ())
-        shown = {"text/html": feedback.html, "text/plain": feedback.text}
-        result = {"data": {"text/plain": repr(score)}, "metadata": {}, "execution_count": None}
-        cell["outputs"] = [
-            {"output_type": "display_data", "data": shown, "metadata": {}},
-            {"output_type": "execute_result", **result},
-        ]
+
+def scaled_checks(mark: Mark, cell: str, points: float) -> list[CheckResult]:
+    """A test cell's checks. They share the points that the instructor has given the cell."""
+    checks = [check for check in mark.checks if check.hidden == (cell == HIDDEN)]
+    possible = sum(check.max_score for check in checks)
+    if not possible or abs(possible - points) < 1e-6:
+        return checks
+    scale = points / possible
+    return [replace(c, score=c.score * scale, max_score=c.max_score * scale) for c in checks]
+
+
+def cell_score(mark: Mark, cell: str, points: float) -> float:
+    return min(total(scaled_checks(mark, cell, points)), points)
+
+
+def show_checks(cell: Json, mark: Mark, points: float) -> float:
+    """Make the checks' results the output of this test cell. Returns the cell's score."""
+    name = _grading(cell)["grade_id"]
+    score = cell_score(mark, name, points)
+    notes = mark.notes if name == VISIBLE else ()
+    feedback = describe_checks(scaled_checks(mark, name, points), notes)
+    shown = {"text/html": feedback.html, "text/plain": feedback.text}
+    result = {"data": {"text/plain": repr(score)}, "metadata": {}, "execution_count": None}
+    cell["outputs"] = [
+        {"output_type": "display_data", "data": shown, "metadata": {}},
+        {"output_type": "execute_result", **result},
+    ]
+    return score
+
+
+def cell_points(notebook: Json) -> dict[str, float]:
+    """What each graded cell is worth."""
+    gradings = map(_grading, notebook["cells"])
+    return {g["grade_id"]: float(g["points"]) for g in gradings if g.get("grade") or g.get("task")}
+
+
+def work_digest(document: Document | str) -> str:
+    """Only the text of the cells counts, so running a notebook again does not change it."""
+    texts = [] if isinstance(document, str) else [cell.source for cell in document.cells]
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()
+
+
+def notebook_text(notebook: Json, stored: Stored) -> str:
+    """The notebook as a file's text, with the record in its metadata."""
+    record = {"version": FORMAT_VERSION, **vars(stored)}
+    metadata = {**notebook["metadata"], _KEY: record}
+    return json.dumps({**notebook, "metadata": metadata}, default=asdict)
 
 
 def read_stored(path: Path) -> Stored | None:
     """None if the notebook is missing, damaged, or was not made by this grader."""
     try:
-        record = json.loads(path.read_bytes())["metadata"][_KEY]
-        if record["version"] != FORMAT_VERSION:
+        notebook = json.loads(path.read_bytes())
+        record = notebook["metadata"][_KEY]
+        if record.pop("version") != FORMAT_VERSION:
             return None
-        checks = [CheckResult(**check) for check in record["mark"]["checks"]]
-        mark = Mark(**{**record["mark"], "checks": checks})
-        written = [Written(*one) for one in record.get("written", [])]
-        by_cell = record["scores"], record["unanswered"], written
-        return Stored(mark, record["fingerprint"], *by_cell, record.get("work", ""))
-    except (OSError, ValueError, KeyError, TypeError):
+        stored = Stored(**{**record, "mark": _read_mark(record["mark"])})
+        stored.written = [Written(*one) for one in stored.written]
+        stored.trials = [Trial(*one) for one in stored.trials]
+        stored.replaces = Summary(*stored.replaces) if stored.replaces else None
+        if earned := record.get("earned"):
+            stored.earned = Earned(_read_mark(earned[0]), earned[1])
+        if "timestamp" not in record:  # From an earlier release.
+            stored.timestamp, stored.points = read_timestamp(path.parent), cell_points(notebook)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
+    return stored
+
+
+def _read_mark(record: Json) -> Mark:
+    return Mark(**{**record, "checks": [CheckResult(**check) for check in record["checks"]]})
 
 
 def _extra_cell(cell: Cell) -> Json:
@@ -198,6 +285,9 @@ def _source(cell: Json) -> str:
 
 
 def markdown_html(source: str) -> str:
-    """All on one line, so that Formgrader's own Markdown reader passes it through unchanged."""
+    """Markdown as HTML, in which any HTML of the writer's own is shown as text.
+
+    It is all on one line, so that Formgrader's own Markdown reader leaves it unchanged.
+    """
     html: str = _markdown.render(source).strip()
     return "<div>{}</div>".format(html.replace("\n", "&#10;"))

@@ -3,6 +3,7 @@
 import os
 import sys
 import sysconfig
+from importlib import import_module
 from pathlib import Path
 
 from traitlets.config import Config
@@ -20,8 +21,6 @@ def configure_course(c: Config, root: Path) -> None:
     c.Autograde.sanitize_preprocessors = ["autograder.instructor.nbgrader_steps.GradeExercise"]
     c.Autograde.autograde_preprocessors = [
         "autograder.instructor.nbgrader_steps.ExecuteOtherAssignment",
-        "nbgrader.preprocessors.SaveAutoGrades",
-        "nbgrader.preprocessors.AssignLatePenalties",
         "nbgrader.preprocessors.CheckCellMetadata",
     ]
     # Left alone, nbgrader passes over a resubmission, and hands out marks that have since changed.
@@ -32,6 +31,9 @@ def configure_course(c: Config, root: Path) -> None:
         "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
     ]
     c.ExportApp.plugin_class = "autograder.instructor.nbgrader_steps.SettledCsvExport"
+    c.HTMLExporter.preprocessors = ["autograder.instructor.formgrader.ShowFinalMark"]
+    if "nbgrader.apps.api" in sys.modules:  # nbgrader itself is reading these settings.
+        import_module("autograder.instructor.formgrader").install()
     if utilities := sys.modules.get("nbgrader.utils"):  # It has no setting for how dates are read.
         from autograder.gradebook.times import parse_utc
 

@@ -1,9 +1,11 @@
 """An nbgrader course on disk: its settings and its folders."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
@@ -11,7 +13,9 @@ from traitlets.config.loader import Config, JSONFileConfigLoader, PyFileConfigLo
 
 from autograder.exercise import Exercise, UsageError
 from autograder.gradebook.config import configure_course
+from autograder.gradebook.times import read_time, read_zone
 from autograder.grading.custom_exercises import load_private
+from autograder.grading.private import SEED_FILE
 
 CONFIG_FILE = "nbgrader_config.py"
 _SQLITE = "sqlite:///"
@@ -51,11 +55,56 @@ class Course:
     def autograded_notebook(self, student: str, exercise: Exercise) -> Path:
         return self.folder("autograded") / student / exercise.assignment / exercise.filename
 
+    def excluded_students(self) -> set[str]:
+        return set(self.config.CourseDirectory.get("student_id_exclude", "").split(",")) - {""}
+
+    def time_of(self, timestamp: str) -> datetime | None:
+        """The time in a timestamp's text, in UTC. None if it holds none that can be read."""
+        try:
+            zone = read_zone(self.config.Exchange.get("timezone", "UTC"))
+            return read_time(timestamp, zone) if timestamp else None
+        except ValueError:
+            return None
+
+    def private_digest(self, exercise: Exercise) -> str:
+        """Changes with the seed, and with the instructor's own checks for this exercise."""
+        folder, digest = self.private_folder, hashlib.sha256()
+        names = (exercise.assignment, exercise.number, *exercise.spellings)
+        own = sorted(folder.glob(f"{exercise.assignment}/*.py"))
+        for path in (folder / SEED_FILE, *(folder / f"{name}.py" for name in names), *own):
+            digest.update(path.read_bytes().replace(b"\r", b"") if path.is_file() else b"\0")
+        return digest.hexdigest()
+
+    @property
+    def exchange_folder(self) -> Path:
+        return self.root / str(
+            self.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange")
+        )
+
+    def close_to_others(self) -> None:
+        """Keep the machine's other users out. With `groupshared`, the group keeps its access.
+
+        If students already use an exchange inside the course, everything beside it is closed.
+        """
+        exchange, closed = self.exchange_folder.resolve(), [self.root]
+        if self.root in exchange.parents and exchange.exists():
+            is_in_use = exchange.stat().st_mode & stat.S_IWOTH
+            if is_in_use and self.root.stat().st_mode & stat.S_IXOTH:
+                for step in ("autograded", "feedback", "collected"):
+                    self.folder(step).mkdir(exist_ok=True)
+                closed = [path for path in self.root.iterdir() if not exchange.is_relative_to(path)]
+        is_for_group = self.root.stat().st_mode & stat.S_ISGID and self.root.stat().st_mode & 0o020
+        for path in closed:
+            with suppress(PermissionError):  # It is another instructor's.
+                if not path.is_symlink():
+                    path.chmod(path.stat().st_mode & ~(0o007 if is_for_group else 0o077))
+        self.share(self.private_folder)
+
     def share(self, path: Path) -> None:
         """With nbgrader's `groupshared`, let other instructors change this and what it holds."""
-        if not self.config.CourseDirectory.get("groupshared"):
+        if not self.config.CourseDirectory.get("groupshared") or not path.exists():
             return
-        above = [folder for folder in path.parents if self.root in folder.parents]
+        above = [folder for folder in path.parents if folder.is_relative_to(self.root)]
         for one in (*above, path, *path.rglob("*")):
             with suppress(PermissionError):  # Another instructor made it, and shared it then.
                 if not one.is_symlink():

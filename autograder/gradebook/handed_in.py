@@ -1,22 +1,30 @@
 """What a course's submitted/ holds for grading. `course grade` and the exports must agree on it."""
 
 import hashlib
+from itertools import islice
 from pathlib import Path
 
 from autograder.exercise import Exercise
+from autograder.gradebook.autograded import work_digest
 from autograder.gradebook.course import Course
-from autograder.gradebook.receipts import read_receipts
-from autograder.grading.intake.files import Document
-from autograder.grading.intake.submission import Submission, Survey, Unused, survey_class
-from course_lib.text_files import encoding_of
-
-TIMESTAMP_FILE = "timestamp.txt"
+from autograder.gradebook.receipts import finish_collecting, read_receipts
+from autograder.gradebook.times import TIMESTAMP_FILE, read_timestamp
+from autograder.grading.intake.files import MAX_MEGABYTES, Document
+from autograder.grading.intake.submission import (
+    MAX_FILES,
+    Submission,
+    Survey,
+    Unused,
+    files_in,
+    survey_class,
+)
 
 
 def survey_course(course: Course) -> Survey:
+    finish_collecting(course)
     folder = course.folder("submitted")
     everything = survey_class(folder) if folder.is_dir() else Survey([], [])
-    excluded = set(course.config.CourseDirectory.get("student_id_exclude", "").split(",")) - {""}
+    excluded = course.excluded_students()
     found = Survey([], [one for one in everything.unused if one.student not in excluded])
     receipts = read_receipts(course)
     # One student's stray notebook must not stop the class. If all are strays, `Release` refuses.
@@ -46,25 +54,26 @@ def _is_in(course: Course, exercise: Exercise) -> bool:
     return any((course.folder(step) / exercise.assignment).is_dir() for step in steps)
 
 
-def work_digest(document: Document | str) -> str:
-    """Only the text of the cells counts, so running a notebook again does not change it."""
-    texts = [] if isinstance(document, str) else [cell.source for cell in document.cells]
-    return hashlib.sha256(ascii(texts).encode()).hexdigest()
+def submission_digest(folder: Path, document: Document | str) -> str:
+    """Changes with the text of the work, with any file beside it, and with its time."""
+    digest = hashlib.sha256(work_digest(document).encode())
+    for name, data in files_beside(folder).items():
+        digest.update(f"{name!a} {len(data)}".encode() + data)
+    return digest.hexdigest()
 
 
-def is_new_work(folder: Path, document: Document | str, autograded: Path, digest: str) -> bool:
-    """`digest` is the graded work's. Version 0.1 kept none, which leaves only the times."""
-    other_time = read_timestamp(folder) != read_timestamp(autograded)
-    return other_time or digest not in ("", work_digest(document))
-
-
-def read_timestamp(folder: Path) -> str:
-    path = folder / TIMESTAMP_FILE
-    try:
-        if path.is_symlink() or not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            data = file.read(200)
-    except OSError:
-        return ""
-    return data.decode(encoding_of(data), errors="replace").strip()
+def files_beside(folder: Path) -> dict[str, bytes]:
+    """What nbgrader copies beside the notebook, as far as the size limit goes."""
+    room, files = MAX_MEGABYTES << 20, {}
+    for file in islice(files_in(folder), MAX_FILES):
+        name = file.relative_to(folder)
+        if any(part.endswith(".ipynb") or part == "feedback" for part in name.parts):
+            continue
+        try:
+            if (size := file.stat().st_size) <= room:
+                files[name.as_posix()], room = file.read_bytes(), room - size
+        except OSError:
+            continue
+    if timestamp := read_timestamp(folder):
+        files[TIMESTAMP_FILE] = timestamp.encode()
+    return files

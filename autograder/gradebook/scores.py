@@ -7,6 +7,7 @@ it is worked out whenever marks are read, and written back for nbgrader's own co
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from nbgrader import api
@@ -18,6 +19,7 @@ from traitlets import TraitError
 from autograder.exercise import UsageError
 from autograder.gradebook.assignments import QUIET
 from autograder.gradebook.course import Course
+from autograder.gradebook.database import read_entered
 from autograder.gradebook.receipts import Receipt, read_receipts
 
 Key = tuple[str, str]  # A student and an assignment.
@@ -36,13 +38,17 @@ class Settled:
     flagged: bool = False
     needs_manual_grade: bool = False
     cells: dict[str, float | None] = field(default_factory=dict)  # None until it is marked.
+    by_hand: dict[str, float] = field(default_factory=dict)
+    # The old points of each cell whose mark by hand has not been reviewed since they changed.
+    old_points: dict[str, float] = field(default_factory=dict)
+    extension: timedelta | None = None
 
 
 def settle(gradebook: Any, course: Course, student: str | None = None) -> dict[Key, Settled]:
     """Every submission, or one student's. With no late rule, a recorded penalty is kept."""
     session, rule, receipts = gradebook.db, late_rule(course), read_receipts(course)
     wanted = [] if student is None else [_submission.c.student_id == student]
-    grades = _grades(session, wanted)
+    grades, entered = _grades(session, wanted), read_entered(gradebook, student)
     notebooks = select(
         *(_submission.c[name] for name in ("student_id", "timestamp", "extension")),
         *(_assignment.c[name] for name in ("name", "duedate")),
@@ -51,14 +57,15 @@ def settle(gradebook: Any, course: Course, student: str | None = None) -> dict[K
 
     settled: dict[Key, Settled] = {}
     for row in session.execute(notebooks.where(*wanted)).all():
-        late = _seconds_late(row, receipts.of(row.student_id, row.name))
-        one = settled.setdefault((row.student_id, row.name), Settled(late))
+        key = (row.student_id, row.name)
+        attempt = entered[key].attempt if key in entered else ""
+        late = seconds_late(receipts.of(*key, attempt), row.timestamp, row.duedate, row.extension)
+        one = settled.setdefault(key, Settled(late, extension=row.extension))
         cells = {grade.name: _points(grade) for grade in grades[row.id]}
         score = sum(points or 0.0 for points in cells.values())
         penalty = row.late_submission_penalty
         if rule and row.id:
-            penalty = rule.late_submission_penalty(row.student_id, score, late) if late else None
-            penalty = None if penalty is None else min(max(penalty, 0), score)
+            penalty = late_penalty(rule, row.student_id, score, late)
         if penalty != row.late_submission_penalty:
             this = update(_notebook).where(_notebook.c.id == row.id)
             session.execute(this.values(late_submission_penalty=penalty))
@@ -67,8 +74,24 @@ def settle(gradebook: Any, course: Course, student: str | None = None) -> dict[K
         one.flagged |= bool(row.flagged)
         one.needs_manual_grade |= any(grade.needs_manual_grade for grade in grades[row.id])
         one.cells |= cells
+        old_points = entered[key].old_points if key in entered else {}
+        for grade in (grade for grade in grades[row.id] if grade.manual_score is not None):
+            one.by_hand[grade.name] = grade.manual_score
+            if grade.needs_manual_grade and grade.name in old_points:
+                one.old_points[grade.name] = old_points[grade.name]
     session.commit()
     return settled
+
+
+def read_points(gradebook: Any) -> dict[str, dict[str, float]]:
+    """By assignment, then by cell. A name that two notebooks share has the points of both."""
+    points: dict[str, dict[str, float]] = defaultdict(dict)
+    for cells in (api.GradeCell.__table__, api.TaskCell.__table__):
+        tables = cells.join(_cell).join(api.Notebook.__table__).join(_assignment)
+        query = select(_assignment.c.name, _cell.c.name, cells.c.max_score).select_from(tables)
+        for assignment, cell, worth in gradebook.db.execute(query):
+            points[assignment][cell] = points[assignment].get(cell, 0.0) + worth
+    return points
 
 
 def late_rule(course: Course) -> Any:
@@ -87,6 +110,28 @@ def late_rule(course: Course) -> Any:
     return rule if chosen or type(rule) is not LateSubmissionPlugin else None
 
 
+def late_penalty(rule: Any, student: str, score: float, late: float) -> float | None:
+    """As in nbgrader, it is at least 0 and at most the score."""
+    penalty = rule.late_submission_penalty(student, score, late) if rule and late else None
+    return None if penalty is None else min(max(penalty, 0), score)
+
+
+def seconds_late(
+    receipt: Receipt | None,
+    time: datetime | None,
+    due: datetime | None,
+    extension: timedelta | None,
+) -> float:
+    """The platform's word counts first, since it knows each student's own due date."""
+    if receipt and receipt.seconds_late is not None:
+        late = receipt.seconds_late
+    elif due and time:
+        late = (time - due).total_seconds()
+    else:
+        return 0.0
+    return float(max(late - (extension.total_seconds() if extension else 0), 0))
+
+
 def _grades(session: Any, wanted: list[Any]) -> dict[str, list[Any]]:
     """By submitted notebook."""
     tables = _grade.join(_cell).join(_notebook, _grade.c.notebook_id == _notebook.c.id)
@@ -101,14 +146,3 @@ def _points(grade: Any) -> float | None:
     """As in nbgrader, extra credit counts only on a cell that has a score."""
     score = grade.auto_score if grade.manual_score is None else grade.manual_score
     return None if score is None else float(score + (grade.extra_credit or 0.0))
-
-
-def _seconds_late(row: Any, receipt: Receipt | None) -> float:
-    """The platform's word counts first, since it knows each student's own due date."""
-    if receipt and receipt.seconds_late is not None:
-        late = receipt.seconds_late
-    elif row.duedate and row.timestamp:
-        late = (row.timestamp - row.duedate).total_seconds()
-    else:
-        return 0.0
-    return float(max(late - (row.extension.total_seconds() if row.extension else 0), 0))

@@ -2,15 +2,33 @@
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from course_lib.text_files import decode
+
+TIMESTAMP_FILE = "timestamp.txt"
 # CST is left out: it is a zone in China and in Cuba, as well as in North America.
 _HOURS = {"UTC": 0, "GMT": 0, "Z": 0}
 _HOURS |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 _ZONE_AT_END = re.compile(r"(.*\d:\d\d.*?) +(?![AaPp][Mm]$)([A-Za-z]\S*|[-+]\d\d(?::?\d\d)?)")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?)(?::?(\d\d))?")
+
+
+def read_timestamp(folder: Path) -> str:
+    """The text that says when the work in this folder was handed in, or the empty string."""
+    path = folder / TIMESTAMP_FILE
+    try:
+        if path.is_symlink() or not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            return decode(file.read(200)).strip()
+    except OSError:
+        return ""
+    except UnicodeDecodeError:
+        return "(not text)"
 
 
 def read_time(text: str, home: tzinfo = UTC) -> datetime:

@@ -19,6 +19,7 @@ from autograder.exercise import (
     UsageError,
     add_exercise,
     find_exercise,
+    set_unloaded,
     stock_exercises,
 )
 from autograder.layout import OWN_CHECKS, workspace_around
@@ -44,15 +45,23 @@ class CustomExercise(Exercise):
 
 
 def load_private(folder: Path) -> dict[str, Files]:
-    """Add the exercises in an instructor's private folder, and return their files."""
-    found = {}
+    """Add the exercises in an instructor's private folder, and return their files.
+
+    One that is half written is left out. Asking for it by name then gives the cause.
+    """
+    found, problems = {}, {}
     for path in sorted(folder.glob("[!._]*/")):
         if not (path.name[0].isdigit() or (path / OWN_CHECKS).exists()):
             continue  # The instructor may keep other things here.
         files = _read(path, (*_NEEDED, STRETCH))
         if missing := [name for name in _NEEDED if name not in files]:
-            raise UsageError(f"{path} is an exercise's folder, and lacks {', '.join(missing)}.")
-        found[path.name] = load_exercise(path.name, files).files
+            problems[path.name] = f"{path} is an exercise's folder, and lacks {', '.join(missing)}."
+            continue
+        try:
+            found[path.name] = load_exercise(path.name, files).files
+        except UsageError as error:
+            problems[path.name] = str(error)
+    set_unloaded(problems)
     return found
 
 

@@ -8,7 +8,14 @@ from pathlib import Path
 from types import ModuleType
 
 from autograder.answer import DEFAULT_SEED
-from autograder.exercise import Check, Checks, Exercise, UsageError, find_exercise
+from autograder.exercise import (
+    Check,
+    Checks,
+    Exercise,
+    UsageError,
+    find_exercise,
+    unloaded_exercises,
+)
 from autograder.grading.custom_exercises import Files, load_exercise, load_private
 from course_lib.text_files import open_text
 
@@ -51,6 +58,8 @@ def read_private(folder: Path | None) -> Private:
         if not seed and (folder / SEED_FILE).is_file():
             seed = _read(folder / SEED_FILE).strip()
         for path in sorted(folder.glob("[!._]*.py")):
+            if path.stem in unloaded_exercises():
+                continue
             try:
                 assignment = find_exercise(path.stem).assignment
             except UsageError as error:
@@ -58,7 +67,6 @@ def read_private(folder: Path | None) -> Private:
             if assignment in sources:
                 raise UsageError(f"{folder} has two files of checks for {assignment}.")
             sources[assignment] = _read(path)
-            _load(sources[assignment], str(path))  # A mistake stops the run before any grading.
     return Private(seed or DEFAULT_SEED, sources, exercises)
 
 

@@ -1,10 +1,11 @@
 """`course export`: from a gradebook or a saved file to one format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.exercise import UsageError
-from autograder.gradebook.course import open_course
+from autograder.gradebook.course import Course, open_course
+from autograder.instructor.platforms.exported import Exported, read_exported, write_exported
 from autograder.instructor.platforms.feedback_zip import feedback_zip
 from autograder.instructor.platforms.grade_files import canvas_csv, grade_center_csv
 from autograder.instructor.platforms.gradescope import gradescope_json
@@ -29,14 +30,26 @@ class Export:
     roster: Path | None = None
     assignment: str | None = None
     student: str | None = None
+    overwrite: bool = False
+    out_of: float | None = None
 
     def run(self) -> Sheet:
         """Writes the files, and returns what is left for standard output and standard error."""
         self._check()
         roster = read_roster(self.roster) if self.roster else None
-        results = self._read().only(self.assignment, self.student)
-        if not results.rows:
-            raise UsageError("No submission has been graded. Run `course grade` first.")
+        if self.saved:
+            course, results = None, read_saved(self.saved)
+        else:
+            from autograder.instructor.reports.final_scores import read_gradebook  # Slow to import.
+
+            course = open_course(self.course)
+            results = read_gradebook(course)
+        results = results.only(self.assignment, self.student)
+        if not results.rows and not (self.format == "html" and results.ungraded):
+            advice = map(one_line, results.left_out()[:10])
+            raise UsageError("\n".join(["No mark is ready. Run `course grade` first.", *advice]))
+        if self.format == "gradescope":
+            results = _complete_students(results)
         if self.format == "html":
             sheet = Sheet(
                 "", [f"Wrote {self._write_pages(enrol(results, roster) if roster else results)}."]
@@ -48,7 +61,7 @@ class Export:
                 "", [f"Wrote a results.json for each student in {self._fan_out(results)}."]
             )
         else:
-            sheet = self._deliver(self._text(results, roster))
+            sheet = self._export_text(results, roster, course)
         return Sheet(sheet.text, [one_line(note) for note in results.warnings() + sheet.notes])
 
     def _check(self) -> None:
@@ -59,28 +72,30 @@ class Export:
         if self.format in ("canvas", "blackboard", "brightspace") and not self.roster:
             platform = self.format.title()
             raise UsageError(f"Export the gradebook from {platform}, and give it as --roster.")
+        if self.out_of is not None and not (self.format == "moodle" and 0 < self.out_of < 1e9):
+            raise UsageError("--out-of goes with --format moodle, and takes a number above 0.")
 
-    def _read(self) -> Results:
-        if self.saved:
-            return read_saved(self.saved)
-        from autograder.instructor.reports.final_scores import (
-            read_gradebook,  # It imports nbgrader.
-        )
+    def _export_text(self, results: Results, roster: Roster | None, course: Course | None) -> Sheet:
+        """A course remembers each mark that it has written into someone else's gradebook."""
+        if course is None or not (roster or self.format == "moodle"):
+            return self._deliver(self._text(results, roster, Exported(self.overwrite)))
+        exported = read_exported(course, str(self.format), self.overwrite)
+        sheet = self._deliver(self._text(results, roster, exported))
+        write_exported(course, str(self.format), exported)
+        return sheet
 
-        return read_gradebook(open_course(self.course))
-
-    def _text(self, results: Results, roster: Roster | None) -> Sheet:
+    def _text(self, results: Results, roster: Roster | None, exported: Exported) -> Sheet:
         if self.format == "canvas" and roster:
-            return canvas_csv(results, roster)
+            return canvas_csv(results, roster, exported)
         if self.format in ("blackboard", "brightspace") and roster:
-            return grade_center_csv(results, roster)
+            return grade_center_csv(results, roster, exported)
         if self.format == "moodle":
-            return moodle_csv(results, roster)
+            return moodle_csv(results, roster, exported, self.out_of)
         if self.format == "gradescope":
             return Sheet(gradescope_json(results.rows), [])
         if self.format == "junit":
             return Sheet(junit_xml(results), [])
-        return roster_csv(results, roster) if roster else scores_csv(results)
+        return roster_csv(results, roster, exported) if roster else scores_csv(results)
 
     def _deliver(self, sheet: Sheet) -> Sheet:
         if self.output is None:
@@ -109,3 +124,11 @@ class Export:
         for student, own in results.by_student().items():
             write_report(self.output / file_name(student) / "results.json", gradescope_json(own))
         return self.output
+
+
+def _complete_students(results: Results) -> Results:
+    """A results.json holds a total, which would be too low if a mark were left out of it."""
+    waiting = {student for student, _ in results.ungraded}
+    if not (rows := [row for row in results.rows if row.mark.student not in waiting]):
+        raise UsageError(one_line(results.left_out()[0]))
+    return replace(results, rows=rows)

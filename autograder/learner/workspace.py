@@ -102,17 +102,27 @@ def make_course(folder: Path, exchange: Path | None = None) -> list[Path]:
     _check_target(folder)
     if is_workspace(folder) and not is_course(folder):
         raise UsageError(f"{folder} is a learner's workspace. Choose another folder.")
+    if exchange and exchange.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(
+            f"Students could not reach {exchange}, since {folder} is closed to other users. "
+            "Give a folder outside it, such as /srv/exchange."
+        )
     from autograder.gradebook.assignments import generate_assignments
     from autograder.gradebook.course import Course
 
     files = _course_files(["solutions"])
     files |= _config("configure_course", exchange, 'c.Exchange.root = str(here / "exchange")')
     files[Path("private", SEED_FILE)] = f"{secrets.token_hex(16)}\n".encode()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     added = _add(folder, files) + make_workspace(folder)
-    (folder / "private").chmod(0o700)
     (folder / "submitted").mkdir(exist_ok=True)
-    (exchange or folder / "exchange").mkdir(parents=True, exist_ok=True)
-    generate_assignments(Course(folder), stock_exercises())
+    if exchange and not exchange.exists():
+        exchange.mkdir(parents=True)
+        exchange.chmod(0o1777)  # As for /tmp. nbgrader needs every student to be able to write.
+    (exchange or folder / "exchange").mkdir(exist_ok=True)
+    course = Course(folder)
+    generate_assignments(course, stock_exercises())
+    course.close_to_others()
     return added
 
 

@@ -18,7 +18,7 @@ Student;ID;SIS User ID;SIS Login ID;Section;Essay (7);Exercise 3: Trim History (
 ;;;;;;Manual Posting;
     Points Possible;;;;;20.00;100.00;(read only)
 Zoë One;11;00123;one;A;17.50;;87.50
-Two;12;00124;two;A;12.00;1.00;60.00
+Two;12;00124;two;A;12.00;;60.00
 Three;13;00125;three;B;EX;7.00;70.00
 """
 FILLED = [
@@ -76,7 +76,7 @@ def test_canvas_is_filled_in_however_it_was_saved(roster, form):
         (CANVAS.replace("100.00", "n/a"), "line 3.*'n/a'"),
         (CANVAS.replace("Essay", "Exercise 03 trim history"), "line 1.*could each be"),
         (CANVAS.replace("Points Possible", "x"), "line 1.*Points Possible"),
-        (CANVAS.encode() + "Zoë".encode("cp1252"), "line 7.*not readable"),
+        (CANVAS.encode() + b"\x81\xd8\x00\xdc\x81", "line 7.*not readable"),
         ("Name,Email\nOne,one@example.edu", "line 1.*Student, ID and Section"),
         ("a,b\n1,2\n", "lines 1 to 2.*header"),
         (b"PK\x03\x04", "workbook"),
@@ -109,7 +109,7 @@ def test_zeros_decide_within_a_column_but_not_between_columns(roster):
 
 
 def test_canvas_keeps_an_excuse_and_adds_a_missing_column(roster):
-    sheet = canvas_csv(results(two=5.0), roster(CANVAS.replace(";1.00", ";EX")))
+    sheet = canvas_csv(results(two=5.0), roster(CANVAS.replace("12.00;", "12.00;EX")))
     assert cells(sheet.text)[4][6] == "EX" and "Excused" in sheet.notes[-1]
     sheet = canvas_csv(results(two=5.0), roster(CANVAS.replace("Trim History", "Other")))
     assert [row[-1] for row in cells(sheet.text)] == ["03_trim_history", "", "10", "", "5", ""]

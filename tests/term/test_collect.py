@@ -9,7 +9,7 @@ from autograder.gradebook.handed_in import survey_course
 from autograder.gradebook.receipts import read_receipts
 from autograder.instructor.platforms import downloads
 from autograder.instructor.platforms.collect import Collect
-from autograder.instructor.platforms.file_names import read_attempts
+from autograder.instructor.platforms.file_names import read_uploads
 from tests.support import TRIM, write
 from tests.term.acting import NAME, filled_in, zipped
 
@@ -42,7 +42,7 @@ def submitted(course):
         ("LATE_anon_x7Kq2_345_a.py", "Canvas", "anon_x7Kq2", "a.py", 1),
         ("anon_12345_345_a.py", "Canvas", "anon_12345", "a.py", 0),
         ("liwei_12_text.html", "Canvas", "12", "text.html", 0),
-        ("Wei Li_7_assignsubmission_file/hw/1_2_3_a.py", "Moodle", "7", "1_2_3_a.py", None),
+        ("Wei Li_7_assignsubmission_file/hw/1_2_3_a.py", "Moodle", "7", "hw/1_2_3_a.py", None),
         ("Wei Li_7_assignsubmission_file_/a.py", "Moodle", "7", "a.py", None),
         ("Group A-Wei Li_7_assignsubmission_file_a.py", "Moodle", "7", "a.py", None),
         ("hw_3_2041_attempt_2026-10-09-14-05-00_a.py", "Blackboard", "2041", "a.py", None),
@@ -54,7 +54,7 @@ def test_whose_file_it_is(tmp_path, name, platform, account, file, late):
     write(tmp_path / "unpacked" / name, "")
     for source in (tmp_path / "unpacked", write(tmp_path / "a.zip", zipped({name: ""}))):
         with downloads.open_download(source) as files:
-            found, (attempt,), unused = read_attempts(files)
+            found, (attempt,), unused = read_uploads(files)
         assert (found, attempt.account, attempt.seconds_late) == (platform, account, late)
         assert [name for name, _ in attempt.files] == [file] and not unused
 
@@ -67,7 +67,7 @@ def test_blackboard_keeps_the_last_attempt_with_code_and_its_time(collect, cours
     stamp = "2026-07-02 14:00:00 UTC"
     assert submitted(course) == {f"w_li/{TRIM.filename}": "new", "w_li/timestamp.txt": stamp}
     assert all(name in said for name in files if name != f"{prefix(2)}_a.ipynb")
-    assert "Not the attempt that counts: " + f"{prefix(3)}_notes.pdf" in said
+    assert "so put in collected/replaced/: " + f"{prefix(3)}_notes.pdf" in said
 
 
 def test_brightspace_is_linked_by_name_only_where_that_is_certain(collect, course):
@@ -117,7 +117,7 @@ def test_neither_a_repair_nor_a_later_attempt_is_undone(collect, course):
     for number in (21, 22):
         collect({f"a_1_{number}_x.py": str(number)})
     kept = sorted(course.glob(f"collected/replaced/a_1/{NAME}/*/x.py"))
-    assert [path.read_text(encoding="utf-8") for path in kept] == ["repaired", "21"]
+    assert [path.read_text(encoding="utf-8") for path in kept] == ["older", "repaired", "21"]
 
 
 def test_every_file_is_used_or_listed(collect, course):
@@ -133,7 +133,7 @@ def test_every_file_is_used_or_listed(collect, course):
         assert name in said
     (course / "submitted" / "a_1" / NAME / "hw.zip").unlink()
     found = submitted(course)
-    assert (found[f"a_1/{TRIM.filename}"], found["c_3/x (2).py"]) == ("work", "two")
+    assert (found[f"a_1/{TRIM.filename}"], found["c_3/x.py"]) == ("work", "two")
     assert "b_2/timestamp.txt" not in found
 
 
@@ -170,8 +170,8 @@ def test_a_download_that_cannot_be_used_changes_nothing(collect, course):
         (zipped(good)[:-30], "cut short"),
         (zipped(good | {"b_3_4_x.py": ""}).replace(b"b_3_4", b"c_3_4", 1), "cannot be unpacked"),
         ({"homework.ipynb": ""}, "such as 'homework.ipynb'"),
-        ({"a_1_2_02_truncate.ipynb": ""}, "named for 02_truncate"),
+        ({"a_1_2_02_truncate.ipynb": ""}, "holds work for 02_truncate"),
     ]:
         with pytest.raises(UsageError, match=complaint):
             collect(files)
-        assert not submitted(course) and not list(course.glob("collected/*"))
+        assert not submitted(course) and not list(course.glob("collected/[!.]*"))

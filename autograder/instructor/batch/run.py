@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autograder.exercise import UsageError
 from autograder.gradebook.course import Course
-from autograder.gradebook.recorder import Change, Recorder
+from autograder.gradebook.recorder import Recorder
 from autograder.grading.grader import Grader
+from autograder.grading.intake.files import Document
 from autograder.grading.intake.submission import Submission, read_or_explain
 from autograder.grading.marks import Mark
 from autograder.grading.private import Private
@@ -29,7 +30,11 @@ class _Task(NamedTuple):
 
 @dataclass
 class Batch:
-    """With a `course`, results are kept, and a submission that has not changed is not run again."""
+    """With a `course`, results are kept, and a submission that has not changed is not run again.
+
+    `force` runs those again too. Unless `keep_earned` is set, it also gives up the marks that
+    were earned before a task changed.
+    """
 
     submissions: Sequence[Submission]
     course: Course | None = None
@@ -38,18 +43,25 @@ class Batch:
     scheduler: str | None = None
     require_sandbox: bool = False
     force: bool = False
+    keep_earned: bool = False
     on_mark: Callable[[Mark], None] = lambda _: None
     unchanged: int = field(default=0, init=False)
     obstacles: set[str] = field(default_factory=set, init=False)
-    changes: list[Change] = field(default_factory=list, init=False)
+    remarks: list[str] = field(default_factory=list, init=False)
 
     def run(self) -> list[Mark]:
         """The marks, in the order of the submissions."""
         self._marks: dict[int, Mark] = {}
-        self._recorder = Recorder(self.course) if self.course else None
-        if self._recorder:  # A missing release is refused before anything is graded.
-            for exercise in {submission.exercise for submission in self.submissions}:
+        keep_earned = self.keep_earned or not self.force
+        self._recorder = Recorder(self.course, keep_earned) if self.course else None
+        # Faulty private checks and a missing release are refused before anything is graded.
+        for exercise in {submission.exercise for submission in self.submissions}:
+            if exercise.assignment in self.private.sources:
+                self.private.hidden_checks(exercise)
+            if self._recorder:
                 self._recorder.release(exercise)
+        if self._recorder:
+            self._choose_attempts(self._recorder)
         tasks = self._tasks()
         crashed: list[tuple[_Task, Exception]] = []
         while len(self._marks) + len(crashed) < len(self.submissions):
@@ -60,9 +72,35 @@ class Batch:
             for task, error in self._drain(suspects, alone=True):
                 self._give_up(task, error)
         if self._recorder:
-            self._recorder.close()
-            self.changes = self._recorder.changes
+            students = {submission.student for submission in self.submissions}
+            self._recorder.close(students.pop() if len(students) == 1 else None)
+            self.remarks = sorted(self._recorder.remarks)
         return [self._marks[position] for position in range(len(self.submissions))]
+
+    def _choose_attempts(self, recorder: Recorder) -> None:
+        """Where an earlier attempt might count, grade each one that might, and choose."""
+        contests = {one: found for one in self.submissions if (found := recorder.contenders(one))}
+        trials, untried = {}, []
+        for submission, attempts in contests.items():
+            known = {} if self.force else recorder.known_trials(submission)
+            for attempt in attempts:
+                content = self._job(attempt.submission, attempt.document).fingerprint()
+                fingerprint = recorder.fingerprint(attempt.submission, attempt.document, content)
+                if fingerprint in known:
+                    trials[attempt.submission] = known[fingerprint]
+                else:
+                    untried.append((attempt, fingerprint))
+        works = [attempt.submission for attempt, _ in untried]
+        marks = replace(self, submissions=works, course=None, on_mark=lambda _: None).run()
+        for (attempt, fingerprint), mark in zip(untried, marks, strict=True):
+            trials[attempt.submission] = recorder.trial(attempt, mark, fingerprint)
+        for submission, attempts in contests.items():
+            recorder.choose(submission, attempts, [trials[one.submission] for one in attempts])
+
+    def _job(self, submission: Submission, document: Document | str) -> Job:
+        rules = Rules(code_version(), self.private, self.require_sandbox, bool(self.scheduler))
+        workspace = workspace_around(submission.path) if classroom_edition() else None
+        return Job(submission.student, submission.exercise.assignment, document, rules, workspace)
 
     def _pool(self, alone: bool) -> Pool:
         if self.scheduler:
@@ -72,16 +110,13 @@ class Batch:
 
     def _tasks(self) -> Iterator[_Task]:
         """Files are read only as there is room for them, so memory does not grow with the class."""
-        rules = Rules(code_version(), self.private, self.require_sandbox, bool(self.scheduler))
         for position, submission in enumerate(self.submissions):
-            document = read_or_explain(submission)
-            workspace = workspace_around(submission.path) if classroom_edition() else None
-            job = Job(
-                submission.student, submission.exercise.assignment, document, rules, workspace
-            )
-            fingerprint = ""
+            counted = self._recorder.counted(submission) if self._recorder else submission
+            job, fingerprint = self._job(counted, read_or_explain(counted)), ""
             if self._recorder:
-                fingerprint = self._recorder.fingerprint(submission, job.fingerprint())
+                fingerprint = self._recorder.fingerprint(
+                    submission, job.document, job.fingerprint()
+                )
                 if not self.force and (mark := self._recorder.reuse(submission, fingerprint)):
                     self.unchanged += 1
                     self._keep(position, mark)
@@ -134,7 +169,7 @@ class Batch:
     def _finish(self, task: _Task, mark: Mark) -> None:
         if self._recorder:
             submission = self.submissions[task.position]
-            self._recorder.save(submission, task.job.document, mark, task.fingerprint)
+            mark = self._recorder.save(submission, task.job.document, mark, task.fingerprint)
         self._keep(task.position, mark)
 
     def _keep(self, position: int, mark: Mark) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from autograder.exercise import UsageError, all_exercises
+from autograder.exercise import UsageError, all_exercises, unloaded_exercises
 from autograder.gradebook.course import open_course
 from autograder.grading.custom_exercises import CustomExercise
 from autograder.learner.releases import released_files
@@ -11,6 +11,9 @@ from autograder.learner.releases import released_files
 def course_files(root: Path) -> dict[str, bytes]:
     """What the course would release, by its path in the edition."""
     course, files = open_course(root), {}
+    for name, problem in unloaded_exercises().items():
+        if (course.folder("release") / name).is_dir():  # Or the edition would lack it.
+            raise UsageError(problem)
     for exercise in all_exercises():
         folder = course.folder("release") / exercise.assignment
         if isinstance(exercise, CustomExercise) and not (folder / exercise.filename).is_file():

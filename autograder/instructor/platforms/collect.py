@@ -1,31 +1,32 @@
 """`course collect`: from a platform's download to submitted/STUDENT/ASSIGNMENT/."""
 
-import shutil
-import tempfile
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from itertools import count
 from pathlib import Path
-
-from nbgrader import api
 
 from autograder.exercise import Exercise, UsageError
 from autograder.gradebook.autograded import Release
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
-from autograder.gradebook.handed_in import TIMESTAMP_FILE
-from autograder.gradebook.receipts import Receipt, Receipts, read_receipts, write_receipts
-from autograder.gradebook.times import read_zone
-from autograder.grading.intake.submission import exercise_named
+from autograder.gradebook.receipts import Plan, Receipt, collecting, read_receipts
+from autograder.gradebook.times import TIMESTAMP_FILE, read_zone
 from autograder.instructor.platforms.downloads import open_download
-from autograder.instructor.platforms.file_names import Attempt, Download, read_attempts
+from autograder.instructor.platforms.file_names import Download, Upload, read_uploads
+from autograder.instructor.platforms.filing import Filing, Outcome, Work
 from autograder.instructor.platforms.identities import Identities
-from autograder.instructor.platforms.moodle import read_submission
+from autograder.instructor.platforms.moodle import worksheet_maximum
 from autograder.instructor.platforms.roster import Roster, read_roster
-from autograder.instructor.platforms.staging import folder_digest, holds_code, unpack
+from autograder.instructor.platforms.staging import folder_digest, unpack
+from autograder.instructor.platforms.worksheet import is_draft, read_date, read_lateness
 from autograder.instructor.reports.final_scores import read_people
 from autograder.instructor.reports.text import one_line
+
+_EXPLAINED = {
+    Outcome.REPLACED: "Replaced, with the earlier work kept in collected/replaced/",
+    Outcome.OLDER: "Put in collected/replaced/, as a later attempt is here already",
+    Outcome.NO_ANSWER: "Put in collected/replaced/, as it holds no answer. The earlier work stays",
+}
 
 
 @dataclass
@@ -36,31 +37,26 @@ class Collect:
     timezone: str | None = None
 
     def run(self, source: Path) -> list[str]:
-        """Returns what to tell the instructor. After a refusal, submitted/ is as it was."""
+        """Returns what to tell the instructor. After a refusal, the course is as it was."""
         Release(self.course, self.exercise)  # Work that could not be graded is not taken in.
-        zone, receipts = self._zone(), read_receipts(self.course)
-        roster = read_roster(self.roster) if self.roster else None
-        self.course.collected_folder.mkdir(exist_ok=True)
-        with (
-            open_download(source) as files,
-            tempfile.TemporaryDirectory(dir=self.course.collected_folder) as scratch,
-        ):
-            download = read_attempts(files)
-            attempts = _latest(download)
-            self._check_assignment(attempts)
-            staged = [Path(scratch, str(position)) for position in range(len(attempts))]
-            for attempt, folder in zip(attempts, staged, strict=True):
-                download.unused.extend(unpack(attempt, self.exercise, folder))
-            identities = self._identify(download.platform, attempts, roster, receipts)
-            outcomes = defaultdict(list)
-            try:
-                for attempt, folder in zip(attempts, staged, strict=True):
-                    student = identities.known[attempt.account]
-                    receipt = _receipt(download.platform, attempt, folder, zone)
-                    outcomes[self._place(student, folder, receipt, receipts)].append(student)
-            finally:
-                write_receipts(self.course, receipts)
-        lines = [*self._summary(download.platform, attempts, outcomes), *identities.notes]
+        zone, roster = self._zone(), read_roster(self.roster) if self.roster else None
+        self._notes: list[str] = []
+        with open_download(source) as files, collecting(self.course) as incoming:
+            download = read_uploads(files)
+            staged = self._unpack(download, incoming)
+            plan = Plan(read_receipts(self.course))
+            newest = {upload.account: upload for upload, _ in staged}
+            identities = self._identify(download.platform, list(newest.values()), roster, plan)
+            arrivals = defaultdict(list)
+            for upload, folder in staged:
+                work = Work(folder, _receipt(download.platform, upload, folder, zone))
+                arrivals[identities.known[upload.account]].append((upload, work))
+            outcomes = {
+                student: self._file(student, own, plan) for student, own in arrivals.items()
+            }
+            plan.save(self.course)
+        lines = self._summary(download.platform, list(newest.values()), outcomes)
+        lines += [*identities.notes, *self._notes]
         lines += [f"{reason}: {file.path}" for file, reason in download.unused]
         return [one_line(line) for line in lines]
 
@@ -70,87 +66,90 @@ class Collect:
         except ValueError as error:
             raise UsageError(str(error)) from error
 
-    def _check_assignment(self, attempts: list[Attempt]) -> None:
-        named = Counter(exercise_named(name) for one in attempts for name, _ in one.files)
-        for other, files in named.items():
-            if other and files > len(attempts) / 2 and self.exercise not in named:
-                raise UsageError(
-                    f"The files in this download are named for {other.assignment}, and "
-                    f"--assignment is {self.exercise.assignment}."
-                )
+    def _unpack(self, download: Download, incoming: Path) -> list[tuple[Upload, Path]]:
+        """Each upload and its folder, a student's oldest first. Refuses another assignment's."""
+        staged: list[tuple[Upload, Path]] = []
+        found: dict[str, set[Exercise]] = defaultdict(set)
+        for upload in sorted(download.uploads, key=lambda one: (one.account, one.order)):
+            folder = incoming / str(len(staged))
+            unpacked = unpack(upload, self.exercise, folder)
+            staged.append((upload, folder))
+            found[upload.account] |= unpacked.exercises
+            self._notes += [f"{reason}: {path}" for path, reason in unpacked.unused]
+        recognised = [exercises for exercises in found.values() if exercises]
+        wrong = [exercises for exercises in recognised if self.exercise not in exercises]
+        if len(wrong) > len(recognised) / 2:
+            others = Counter(one.assignment for exercises in wrong for one in exercises)
+            raise UsageError(
+                f"This download holds work for {others.most_common(1)[0][0]}, and --assignment is "
+                f"{self.exercise.assignment}. Nothing was collected."
+            )
+        return staged
 
     def _identify(
-        self, platform: str, attempts: list[Attempt], roster: Roster | None, receipts: Receipts
+        self, platform: str, uploads: list[Upload], roster: Roster | None, plan: Plan
     ) -> Identities:
         with open_gradebook(self.course) as gradebook:
             before = read_people(gradebook)
-            known = receipts.students(platform, self.exercise.assignment)
-            identities = Identities(platform, dict(before), known)
-            identities.identify(attempts, roster)
-            for person in identities.people.values():
-                if person != before.get(person.id):
-                    columns = {name: value or None for name, value in person._asdict().items()}
-                    gradebook.db.merge(api.Student(**columns))
-            gradebook.db.commit()
+        known = plan.receipts.students(platform, self.exercise.assignment)
+        identities = Identities(platform, dict(before), known)
+        identities.identify(uploads, roster)
+        plan.students = [
+            {name: value or None for name, value in person._asdict().items()}
+            for person in identities.people.values()
+            if person != before.get(person.id)
+        ]
         if platform != "Moodle":
-            receipts.accounts[platform] = identities.known
+            plan.receipts.accounts[platform] = identities.known
         elif roster and roster.platform == platform:
-            for attempt in attempts:
-                if row := identities.rows.get(attempt.account):
-                    attempt.order, attempt.seconds_late = read_submission(roster, row)
+            self._read_worksheet(roster, uploads, identities)
+            if maximum := worksheet_maximum(roster):
+                plan.receipts.moodle_maximum[self.exercise.assignment] = maximum
         return identities
 
-    def _place(self, student: str, staged: Path, receipt: Receipt, receipts: Receipts) -> str:
-        """Move the work in, unless it or a later attempt is there. Returns which it was."""
-        assignment = self.exercise.assignment
-        folder = self.course.folder("submitted") / student / assignment
-        outcome, old = "new", receipts.of(student, assignment)
-        if old and folder.exists():
-            if old.platform == receipt.platform and "" < receipt.attempt < old.attempt:
-                return "older"
-            if old.digest == receipt.digest:
-                outcome = "unchanged"
-                if receipt.seconds_late is None:  # This time there is no worksheet.
-                    receipt = replace(receipt, attempt=old.attempt, seconds_late=old.seconds_late)
-        if outcome == "new":
-            if folder.exists():
-                outcome = "replaced"
-                self._keep_copy(folder, student)
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(staged, folder)
-            self.course.share(folder)
-        receipts.work.setdefault(assignment, {})[student] = receipt
-        return outcome
+    def _read_worksheet(self, roster: Roster, uploads: list[Upload], who: Identities) -> None:
+        """Give each upload its time and its lateness."""
+        for upload in (upload for upload in uploads if upload.account in who.rows):
+            row, student = who.rows[upload.account], who.known[upload.account]
+            status = roster.cell(row, "status")
+            upload.order = read_date(roster.cell(row, "lastmodifiedsubmission"))
+            upload.seconds_late = read_lateness(status)
+            if is_draft(status):
+                self._notes.append(f"Collected, but Moodle says {status!r}: {student}")
+            elif upload.seconds_late == 1:
+                self._notes.append(f"Late, but by how much is not understood: {student}, {status}")
 
-    def _keep_copy(self, folder: Path, student: str) -> None:
-        copies = self.course.collected_folder / "replaced" / student / self.exercise.assignment
-        copies.mkdir(parents=True, exist_ok=True)
-        shutil.move(
-            folder, next(copies / str(n) for n in count(1) if not (copies / str(n)).exists())
-        )
-        self.course.share(copies)
+    def _file(self, student: str, arrivals: list[tuple[Upload, Work]], plan: Plan) -> Outcome:
+        filing = Filing(self.course, self.exercise, student, plan)
+        before = filing.current
+        outcomes = [filing.add(work) for _, work in arrivals]
+        filing.finish()
+        self._notes += filing.notes
+        for upload, work in arrivals if len(arrivals) > 1 else []:
+            if filing.current and work.receipt.digest != filing.current.receipt.digest:
+                self._notes += [
+                    f"Not the newest answer, so put in collected/replaced/: {f.path}"
+                    for _, f in upload.files
+                ]
+        if filing.current is not before:
+            return Outcome.REPLACED if before else Outcome.NEW
+        return Outcome.UNCHANGED if Outcome.UNCHANGED in outcomes else outcomes[-1]
 
     def _summary(
-        self, platform: str, attempts: list[Attempt], outcomes: dict[str, list[str]]
+        self, platform: str, uploads: list[Upload], outcomes: dict[str, Outcome]
     ) -> list[str]:
-        counts = ", ".join(f"{len(students)} {outcome}" for outcome, students in outcomes.items())
+        counts = ", ".join(f"{n} {outcome}" for outcome, n in Counter(outcomes.values()).items())
         lines = [f"Collected {self.exercise.assignment} from {platform}: {counts}."]
-        lines += [
-            f"Replaced, with the earlier work kept in collected/replaced/: {student}"
-            for student in outcomes["replaced"]
-        ]
-        lines += [
-            f"Not collected, as a later attempt is here already: {student}"
-            for student in outcomes["older"]
-        ]
-        if late := sum(bool(attempt.seconds_late) for attempt in attempts):
+        for outcome, explained in _EXPLAINED.items():
+            lines += [f"{explained}: {who}" for who, its in outcomes.items() if its is outcome]
+        if late := sum(bool(upload.seconds_late) for upload in uploads):
             lines.append(f"{platform} says that {late} of them came late.")
-        if any(attempt.time for attempt in attempts) and not self.timezone:
+        if any(upload.time for upload in uploads) and not self.timezone:
             lines.append(
                 f"{platform}'s times were read in this computer's time zone. If it uses another, "
                 "collect again with --timezone, as in --timezone America/New_York."
             )
-        if platform == "Moodle" and all(attempt.seconds_late is None for attempt in attempts):
+        if platform == "Moodle" and all(u.seconds_late is None and not u.order for u in uploads):
             lines.append(
                 "Students were told apart by name, and nobody is counted as late. For both, "
                 "collect again with the assignment's grading worksheet as --roster."
@@ -158,20 +157,10 @@ class Collect:
         return lines
 
 
-def _latest(download: Download) -> list[Attempt]:
-    """Each student's last attempt, passing over one that adds only a comment or a report."""
-    latest: dict[str, Attempt] = {}
-    for attempt in sorted(download.attempts, key=lambda one: (holds_code(one), one.order)):
-        if other := latest.get(attempt.account):
-            download.unused.extend((file, "Not the attempt that counts") for _, file in other.files)
-        latest[attempt.account] = attempt
-    return sorted(latest.values(), key=lambda attempt: attempt.account)
-
-
-def _receipt(platform: str, attempt: Attempt, folder: Path, zone: tzinfo | None) -> Receipt:
+def _receipt(platform: str, upload: Upload, folder: Path, zone: tzinfo | None) -> Receipt:
     """Also stamps the folder with the attempt's time, as nbgrader's exchange would."""
-    if attempt.time:
-        stamp = f"{attempt.time.replace(tzinfo=zone).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if upload.time:
+        stamp = f"{upload.time.replace(tzinfo=zone).astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
         (folder / TIMESTAMP_FILE).write_text(stamp, encoding="utf-8")
-    said = attempt.feedback_name, attempt.order, attempt.seconds_late
-    return Receipt(platform, attempt.account, *said, folder_digest(folder))
+    said = upload.feedback_name, upload.order, upload.seconds_late
+    return Receipt(platform, upload.account, *said, folder_digest(folder))

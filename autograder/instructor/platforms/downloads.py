@@ -9,6 +9,7 @@ from functools import partial
 from io import BytesIO, FileIO
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from time import localtime
 from typing import IO, NamedTuple
 from unicodedata import normalize
 from zipfile import ZipFile, ZipInfo
@@ -24,6 +25,8 @@ class File(NamedTuple):
     path: PurePosixPath
     size: int
     open: Callable[[], IO[bytes]]
+    time: tuple[int, ...] = ()  # When it was last changed, from the year to the second.
+    upload: int = 0  # Canvas's number for it. A later upload has a higher one.
 
     @property
     def is_litter(self) -> bool:
@@ -60,7 +63,9 @@ def open_download(path: Path, megabytes: int = MAX_MEGABYTES) -> Iterator[list[F
         ) from error
     with archive:
         files = [
-            File(PurePosixPath(name), entry.file_size, partial(archive.open, entry))
+            File(
+                PurePosixPath(name), entry.file_size, partial(archive.open, entry), entry.date_time
+            )
             for entry in archive.infolist()
             if not (name := _entry_name(entry)).endswith("/")
         ]
@@ -87,7 +92,8 @@ def _folder_files(root: Path) -> Iterator[File]:
         if path.is_symlink():
             yield File(name, 0, BytesIO)
         elif path.is_file():
-            yield File(name, path.stat().st_size, partial(FileIO, path))
+            status = path.stat()
+            yield File(name, status.st_size, partial(FileIO, path), localtime(status.st_mtime)[:6])
 
 
 def _entry_name(entry: ZipInfo) -> str:

@@ -3,9 +3,11 @@
 import re
 from unicodedata import normalize
 
+from autograder.instructor.platforms.exported import Exported
 from autograder.instructor.platforms.matching import match_students
 from autograder.instructor.platforms.roster import Roster, Row, plain
 from autograder.instructor.platforms.spreadsheet import (
+    Column,
     Sheet,
     fill_column,
     one_each,
@@ -25,7 +27,7 @@ _WORTH = re.compile(r"(?:Total\W?Pts|Max\W?Points)\W+(\d[\d.,]*)", re.IGNORECASE
 _NOT_POINTS = r"weighted|scheme symbol|text grade|subtotal|final grade|pts:.*(percentage|letter)"
 
 
-def canvas_csv(results: Results, roster: Roster) -> Sheet:
+def canvas_csv(results: Results, roster: Roster, exported: Exported | None = None) -> Sheet:
     _restore_headings(roster)
     points = _points_row(roster)
     own_rows = [points, *filter(_is_posting_policy, roster.rows)]
@@ -33,14 +35,14 @@ def canvas_csv(results: Results, roster: Roster) -> Sheet:
     matched, notes = match_students(roster, results)
     notes += strays
     for assignment, group in one_each(results).items():
-        column = score_column(roster, assignment, _TOTALS, notes, blank="")
+        column = score_column(roster, assignment, _TOTALS, notes)
         possible = group[0].max_score
         if not points.cells[column]:
             points.cells[column] = number(possible)
             notes.append(f"{assignment} had no {_POINTS}, and is given {number(possible)}.")
         points.cells[column] = normalize("NFKC", points.cells[column])
         worth = points_in(roster, points, roster.header.cells[column], points.cells[column])
-        notes += fill_column(roster, column, worth, group, matched)
+        notes += fill_column(roster, Column(column, worth), group, matched, exported or Exported())
     return Sheet(roster_text(roster), notes)
 
 
@@ -50,7 +52,7 @@ def _restore_headings(roster: Roster) -> None:
     headings[:] = [spellings.get(plain(heading), heading) for heading in headings]
     if roster.platform != "Canvas":
         problem = "a Canvas export has the columns Student, ID and Section."
-        raise roster.error(roster.header, f"{problem} Export the gradebook from Canvas again.")
+        raise roster.error(roster.header, f"{problem} Export it from Canvas, in English.")
     first = [headings.index(name) for name in _HEADINGS if name in headings]
     order = first + [column for column in range(len(headings)) if column not in first]
     for row in [roster.header, *roster.rows]:
@@ -70,16 +72,17 @@ def _is_posting_policy(row: Row) -> bool:
     return all(re.fullmatch(r"(?i)|muted|manual posting.*", cell) for cell in row.cells)
 
 
-def grade_center_csv(results: Results, roster: Roster) -> Sheet:
+def grade_center_csv(results: Results, roster: Roster, exported: Exported | None = None) -> Sheet:
+    """For Blackboard and Brightspace, whose headings say what each column is worth."""
     strays = roster.leave_out_strays()
     matched, notes = match_students(roster, results)
     headings = roster.header.cells
     for assignment, group in one_each(results).items():
         width = len(headings)
-        column = score_column(roster, assignment, _NOT_POINTS, notes, blank="")
+        column = score_column(roster, assignment, _NOT_POINTS, notes)
         stated = _WORTH.search(headings[column])
         worth = points_in(roster, roster.header, headings[column], stated[1]) if stated else 0.0
-        notes += fill_column(roster, column, worth, group, matched)
+        notes += fill_column(roster, Column(column, worth), group, matched, exported or Exported())
         if column == width and roster.platform == "Brightspace":
             headings[column] += " Points Grade"
             for last in roster.columns(frozenset({"endoflineindicator"})):

@@ -36,6 +36,7 @@ configure_course(get_config(), Path(__file__).parent)  # noqa: F821
 
 def autograder_zip(course: Course, exercise: Exercise) -> bytes:
     Release(course, exercise)  # Refused here, if it would be refused there.
+    read_private(course.private_folder).hidden_checks(exercise)
     files = dict(_course_files(course, exercise))
     for package in _PACKAGES:
         files |= _files_in(Path(autograder.__file__).parents[1] / package, f"packages/{package}")
@@ -102,7 +103,7 @@ def gradescope_json(own: Sequence[Result]) -> str:
             "visibility": "after_published" if check.hidden else "visible",
         }
         for result in own
-        for check in result.mark.checks
+        for check in result.checks
     ]
     # Students see this at once, so it leaves out the adjustments, which give away the total.
     notes = [f"{result.mark.assignment}: {note}" for result in own for note in result.mark.notes]

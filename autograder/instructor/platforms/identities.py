@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 from autograder.exercise import UsageError
-from autograder.instructor.platforms.file_names import Attempt
+from autograder.instructor.platforms.file_names import Upload
 from autograder.instructor.platforms.matching import match_people
-from autograder.instructor.platforms.roster import Roster, Row
+from autograder.instructor.platforms.roster import IN_ENGLISH, Roster, Row, split_name
 from autograder.instructor.reports.results import Person
 
 # These platforms' downloads have a number for the student that nothing else in the course has.
 _BY_NAME = ("Moodle", "Brightspace")
+Name = tuple[str, ...]
 
 
 class Identities:
@@ -22,33 +23,52 @@ class Identities:
         self.platform, self.people, self.known = platform, people, known
         self.rows: dict[str, Row] = {}  # By account.
         self.notes: list[str] = []
+        self._given_name_first: dict[Name, Name] = {}
         self._taken = {student.casefold() for student in chain(people, known.values())}
 
-    def identify(self, attempts: Sequence[Attempt], roster: Roster | None) -> None:
+    def identify(self, uploads: Sequence[Upload], roster: Roster | None) -> None:
+        self._find_name_order(uploads, roster)
         if roster:
-            self._enrol(roster, attempts)
-        names = Counter(_words(attempt.name) for attempt in attempts)
+            self._enrol(roster, uploads)
+        names = Counter(self._key(upload) for upload in uploads)
         namesakes = self._by_name()
-        for attempt in (one for one in attempts if one.account not in self.known):
-            name, same_name = _words(attempt.name), namesakes[_words(attempt.name)]
+        for upload in (one for one in uploads if one.account not in self.known):
+            name, same_name = self._key(upload), namesakes[self._key(upload)]
             if self.platform == "Blackboard":
-                same = (one for one in self.people if one.casefold() == attempt.account.casefold())
-                student = next(same, None) or self._add(attempt.account, attempt.name)
+                same = (one for one in self.people if one.casefold() == upload.account.casefold())
+                student = next(same, None) or self._add(upload.account, upload.name)
             elif self.platform in _BY_NAME and len(same_name) == names[name] == 1 and not roster:
                 student = same_name[0]
             else:
-                student = self._add_stranger(attempt, names[name] > 1 or bool(same_name))
-            self.known[attempt.account] = student
+                student = self._add_stranger(upload, names[name] > 1 or bool(same_name))
+            self.known[upload.account] = student
         if roster:
             self.notes += [
-                f"Not found in {roster.path.name}, but collected: {self._label(attempt)}"
-                for attempt in attempts
-                if attempt.account not in self.rows
+                f"Not found in {roster.path.name}, but collected: {self._label(upload)}"
+                for upload in uploads
+                if upload.account not in self.rows
             ]
 
-    def _enrol(self, roster: Roster, attempts: Sequence[Attempt]) -> None:
+    def _find_name_order(self, uploads: Sequence[Upload], roster: Roster | None) -> None:
+        """Wei Li and Li Wei are two people, unless the download puts all family names first.
+
+        With no roster, one reversed name is too little to show that.
+        """
+        people = map(roster.person, roster.students) if roster else self.people.values()
+        listed = {(_words(one.first_name), _words(one.last_name)) for one in people if one.name}
+        self._given_name_first = {last + first: first + last for first, last in listed}
+        names = {_words(upload.name) for upload in uploads}
+        straight = len(names & set(self._given_name_first.values()))
+        if len(names & self._given_name_first.keys()) < straight + (1 if roster else 2):
+            self._given_name_first = {}
+
+    def _key(self, upload: Upload) -> Name:
+        name = _words(upload.name)
+        return self._given_name_first.get(name, name)
+
+    def _enrol(self, roster: Roster, uploads: Sequence[Upload]) -> None:
         """Everyone on the roster is entered, so that the report can say who handed nothing in."""
-        doubtful = self._find_rows(roster, attempts)
+        doubtful = self._find_rows(roster, uploads)
         accounts = {row.line: account for account, row in self.rows.items()}
         if roster.platform == self.platform:
             accounts = {row.line: roster.account(row) for row in roster.students} | accounts
@@ -61,7 +81,9 @@ class Identities:
         for row in (row for row in roster.students if row.line not in doubtful):
             person, account, name = roster.person(row), accounts.get(row.line), _name(roster, row)
             # Someone collected earlier with no roster has only a name to go by.
-            unlinked = [one for one in namesakes[name] if not self.people[one].email]
+            as_downloaded = [key for key, one in self._given_name_first.items() if one == name]
+            same_name = namesakes[name] or [one for key in as_downloaded for one in namesakes[key]]
+            unlinked = [one for one in same_name if not self.people[one].email]
             by_name = unlinked if self.platform in _BY_NAME and names[name] == 1 else []
             found = [self.known[account]] if account in self.known else claims[row.line] or by_name
             student = found[0] if len(found) == 1 else self._add(person.id, "")
@@ -75,26 +97,26 @@ class Identities:
             if account:
                 self.known[account] = student
 
-    def _find_rows(self, roster: Roster, attempts: Sequence[Attempt]) -> set[int]:
-        """Fills `rows`. Returns the lines that could be an attempt's, but cannot be told apart."""
+    def _find_rows(self, roster: Roster, uploads: Sequence[Upload]) -> set[int]:
+        """Fills `rows`. Returns the lines that could be an upload's, but cannot be told apart."""
         by_account = {roster.account(row): row for row in roster.students}
         by_name, doubtful = defaultdict(list), set()
         for row in roster.students:
             by_name[_name(roster, row)].append(row)
-        names = Counter(_words(attempt.name) for attempt in attempts)
+        names = Counter(self._key(upload) for upload in uploads)
         has_accounts = roster.platform == self.platform and "" not in by_account
-        for attempt in attempts:
-            name = _words(attempt.name)
-            if has_accounts and attempt.account in by_account:
-                row = by_account[attempt.account]
+        for upload in uploads:
+            name = self._key(upload)
+            if has_accounts and upload.account in by_account:
+                row = by_account[upload.account]
                 listed = _name(roster, row)
-                if self.platform == "Moodle" and listed and not listed & name:
-                    problem = f"participant {attempt.account} is {attempt.name} in the download."
+                if self.platform == "Moodle" and listed and set(listed).isdisjoint(name):
+                    problem = f"participant {upload.account} is {upload.name} in the download."
                     raise roster.error(row, f"{problem} Is this another assignment's worksheet?")
-                self.rows[attempt.account] = row
+                self.rows[upload.account] = row
             elif not has_accounts and self.platform in _BY_NAME:
                 if len(by_name[name]) == names[name] == 1:
-                    self.rows[attempt.account] = by_name[name][0]
+                    self.rows[upload.account] = by_name[name][0]
                 else:
                     doubtful |= {row.line for row in by_name[name]}
         if not self.rows and not doubtful:
@@ -102,14 +124,15 @@ class Identities:
             raise UsageError(
                 f"Nobody in the download is in {roster.path.name}. Give "
                 f"{wanted or f'the gradebook as {self.platform} exports it'}, or no --roster."
+                + ("" if roster.platform else f" {IN_ENGLISH}")
             )
         return doubtful
 
-    def _add_stranger(self, attempt: Attempt, shares_name: bool) -> str:
-        name = re.sub(r"\W+", "-", attempt.name.casefold())
+    def _add_stranger(self, upload: Upload, shares_name: bool) -> str:
+        name = re.sub(r"\W+", "-", upload.name.casefold())
         if self.platform == "Canvas":  # Its names are run together, and are not for reading.
-            return self._add(f"{name}_{attempt.account}", "")
-        student = self._add(f"{name}-{attempt.account}" if shares_name else name, attempt.name)
+            return self._add(f"{name}_{upload.account}", "")
+        student = self._add(f"{name}-{upload.account}" if shares_name else name, upload.name)
         if shares_name:
             self.notes.append(
                 f"Shares a name with another student, so cannot be told from them: {student}. "
@@ -123,26 +146,26 @@ class Identities:
         ids = chain([wanted], (f"{wanted}-{n}" for n in count(2)))
         student = next(one for one in ids if one.casefold() not in self._taken)
         self._taken.add(student.casefold())
-        first, _, last = name.rpartition(" ")
-        self.people[student] = Person(student, first, last)
+        self.people[student] = Person(student, *split_name(name))
         return student
 
-    def _by_name(self) -> dict[frozenset[str], list[str]]:
+    def _by_name(self) -> dict[Name, list[str]]:
         found = defaultdict(list)
         for person in self.people.values():
             if person.name:
                 found[_words(person.name)].append(person.id)
         return found
 
-    def _label(self, attempt: Attempt) -> str:
-        student = self.known[attempt.account]
+    def _label(self, upload: Upload) -> str:
+        student = self.known[upload.account]
         return self.people.get(student, Person(student)).label
 
 
-def _name(roster: Roster, row: Row) -> frozenset[str]:
+def _name(roster: Roster, row: Row) -> Name:
     return _words(roster.person(row).name)
 
 
-def _words(name: str) -> frozenset[str]:
-    """The same whichever name comes first, and whatever signs a file's name has lost."""
-    return frozenset(re.findall(r"[^\W_]+", re.sub("['’]", "", name.casefold())))
+def _words(name: str) -> Name:
+    """The same whatever signs a file's name has lost. "Li, Wei" is "Wei Li"."""
+    in_order = " ".join(split_name(name)).casefold()
+    return tuple(re.findall(r"[^\W_]+", re.sub("['’]", "", in_order)))

@@ -55,6 +55,10 @@ def match_students(
     by_line, submitted = {row.line: row for row in roster.students}, results.by_student()
     accounts = results.receipts.students(roster.platform, assignment)
     candidates = match_people(roster, (results.people[s] for s in submitted), accounts)
+    ungraded = (results.people[student] for student, _ in results.ungraded)
+    waiting = {
+        line for lines in match_people(roster, ungraded, accounts).values() for line in lines
+    }
     columns, claims = _id_columns(roster), defaultdict(list)
     for student, lines in candidates.items():
         for line in lines:
@@ -77,7 +81,7 @@ def match_students(
     problems += [
         f"No submission, so left as it was: {roster.describe(row)}"
         for row in by_line.values()
-        if row.line not in claims
+        if row.line not in claims and row.line not in waiting
     ]
     summary = f"{len(matched)} of {len(submitted)} students were matched to {roster.path.name}"
     if loosely := sum(

@@ -4,24 +4,31 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.exercise import UsageError
-from autograder.instructor.reports.files import read_text
+from autograder.instructor.platforms.worksheet import find_columns, starts_with_participant
+from autograder.instructor.reports.files import read_limited
 from autograder.instructor.reports.results import Person
 from autograder.instructor.reports.text import one_line
+from course_lib.text_files import ENCODINGS, decode
 
 MAX_MEGABYTES = 20
 MAX_TITLE_ROWS = 30
+IN_ENGLISH = (
+    "Only Moodle's grading worksheet is read in other languages than English, and only if it is "
+    "graded in points. For any other list, set the platform to English and download it again."
+)
 ID_HEADINGS = frozenset(
     "id sisuserid sisloginid integrationid idnumber studentid studentnumber userid username login "
     "lmsuserid email emailaddress identifier orgdefinedid".split()
 )
 NAME_HEADINGS = frozenset("student name fullname firstname lastname surname".split())
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NOBODY = frozenset({"", "total", "totals", "average"})
 # For a student who is new to the gradebook, the first of these that they have becomes their id.
 _BEST_IDS = (
@@ -44,9 +51,15 @@ class Roster:
     path: Path
     header: Row
     rows: list[Row]
+    # For a Moodle worksheet in another language: the English for each heading that we use.
+    translations: dict[str, str] = field(default_factory=dict)
+
+    def meanings(self) -> list[str]:
+        """Each column's heading, in English and `plain`."""
+        return [plain(self.translations.get(heading, heading)) for heading in self.header.cells]
 
     def columns(self, headings: frozenset[str]) -> list[int]:
-        return [i for i, heading in enumerate(self.header.cells) if plain(heading) in headings]
+        return [i for i, meaning in enumerate(self.meanings()) if meaning in headings]
 
     def cell(self, row: Row, *headings: str) -> str:
         """The first that is not empty under these plain headings. Brightspace starts ids with #."""
@@ -56,7 +69,7 @@ class Roster:
     @property
     def platform(self) -> str:
         """Whose export this is, by its headings. Empty for any other list."""
-        headings = set(map(plain, self.header.cells))
+        headings = set(self.meanings())
         if {"id", "section"} <= headings and headings & {"student", "lastname"}:
             return "Canvas"
         if "identifier" in headings and headings & {"grade", "maximumgrade", "status"}:
@@ -78,13 +91,9 @@ class Roster:
         return re.sub(r"[.,]00?$|\D", "", account).lstrip("0")  # As in "Participant 7".
 
     def person(self, row: Row) -> Person:
-        name = one_line(self.cell(row, "fullname", "student", "name"))
-        if "," in name:
-            last, _, first = name.partition(",")
-        else:
-            first, _, last = name.rpartition(" ")
-        first = self.cell(row, "firstname") or first.strip()
-        last = self.cell(row, "lastname", "surname") or last.strip()
+        first, last = split_name(one_line(self.cell(row, "fullname", "student", "name")))
+        first = self.cell(row, "firstname") or first
+        last = self.cell(row, "lastname", "surname") or last
         own = f"{self.platform.lower()}-{self.account(row)}" if self.account(row) else ""
         student = self.cell(row, *_BEST_IDS) or own or self.cell(row, "id")
         return Person(student, first, last, self.cell(row, "email", "emailaddress"))
@@ -104,6 +113,15 @@ class Roster:
         return UsageError(f"{self.path}, line {row.line}: {problem}")
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """The given and the family name, from "Wei Li" or "Li, Wei"."""
+    if "," in name:
+        last, _, first = name.partition(",")
+    else:
+        first, _, last = name.rpartition(" ")
+    return first.strip(), last.strip()
+
+
 @lru_cache(4096)
 def plain(heading: str) -> str:
     """`E-mail address` and `EMAIL_ADDRESS` are one heading."""
@@ -111,13 +129,18 @@ def plain(heading: str) -> str:
 
 
 def read_roster(path: Path) -> Roster:
-    lines = io.StringIO(read_text(path, MAX_MEGABYTES)).readlines()
+    lines = _read_lines(path)
     start, separator = _find_header(path, lines)
     header, *rows = _rows(path, lines, start, separator)
     headings = list(map(plain, header.cells))
     # Lists that were pasted together repeat the header.
     roster = Roster(path, header, [r for r in rows if list(map(plain, r.cells)) != headings])
     _square_up(roster)
+    if roster.platform in ("", "Blackboard"):
+        english = find_columns([row.cells for row in roster.rows])
+        roster.translations = {header.cells[column]: name for column, name in english.items()}
+    if not roster.columns(ID_HEADINGS):
+        raise _no_header(path, lines)
     for row in roster.rows:
         for cell in (row.cells[i] for i in roster.columns(ID_HEADINGS)):
             if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell, re.IGNORECASE):
@@ -126,6 +149,22 @@ def read_roster(path: Path) -> Roster:
     if not roster.rows:
         raise roster.error(header, "there are no students under this header.")
     return roster
+
+
+def _read_lines(path: Path) -> list[str]:
+    data = read_limited(path, MAX_MEGABYTES)
+    if data.startswith(_WORKBOOKS):
+        raise UsageError(f'{path} is a workbook or an archive. Save it as "CSV UTF-8".')
+    try:
+        text = decode(data, (*ENCODINGS, "utf_16_le", "utf_16_be"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        problem = 'this is not readable text. Save it as "CSV UTF-8".'
+        raise UsageError(f"{path}, line {line}: {problem}") from error
+    text = text.replace("\r\r\n", "\n").replace("\ufeff", "").rstrip("\x1a\0")
+    if not text.strip():
+        raise UsageError(f"{path} is empty.")
+    return io.StringIO(text, newline=None).readlines()
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
@@ -140,12 +179,21 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
             known = len(headings & (ID_HEADINGS | NAME_HEADINGS))
             if headings & ID_HEADINGS and known > best:
                 best, found = known, (position, separator)
-    if found is None:
-        raise UsageError(
-            f"{path}, lines 1 to {min(len(lines), MAX_TITLE_ROWS)}: no line is a header with a "
-            "column such as ID, Student ID, SIS Login ID, ID number, Username or Email address."
-        )
-    return found
+    if found is not None:
+        return found
+    for position, line in enumerate(islice(lines, 1, MAX_TITLE_ROWS)):
+        if starts_with_participant(line):  # A Moodle worksheet, in another language.
+            header = max(n for n in range(position + 1) if n == 0 or re.search(r"\w", lines[n]))
+            return header, max(separators, key=lines[header].count)
+    raise _no_header(path, lines)
+
+
+def _no_header(path: Path, lines: list[str]) -> UsageError:
+    return UsageError(
+        f"{path}, lines 1 to {min(len(lines), MAX_TITLE_ROWS)}: no line is a header with a column "
+        "such as ID, Student ID, SIS Login ID, ID number, Username or Email address. "
+        f"{IN_ENGLISH}"
+    )
 
 
 def _rows(path: Path, lines: list[str], start: int, separator: str) -> Iterator[Row]:

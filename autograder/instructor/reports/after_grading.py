@@ -8,8 +8,7 @@ from pathlib import Path
 
 from autograder.exercise import UsageError
 from autograder.gradebook.course import Course
-from autograder.gradebook.recorder import Change
-from autograder.grading.marks import Mark, describe_checks
+from autograder.grading.marks import Mark, describe_checks, total
 from autograder.instructor.reports.files import check_file, check_folder, write_report
 from autograder.instructor.reports.results import Result, Results, from_marks
 from autograder.instructor.reports.text import no_commands, number, one_line
@@ -21,12 +20,12 @@ Say = Callable[[str], None]
 def describe_results(results: Results) -> str:
     """A table of final marks, after the feedback if the work is all one person's."""
     if not results.rows:
-        return "There are no submissions."
+        return "No mark is ready." if results.ungraded else "There are no submissions."
     alone = len(results.by_student()) == 1
     parts = [
-        f"{mark.assignment}\n{describe_checks(mark.checks, mark.notes).text}\n"
-        for mark in (row.mark for row in results.rows)
-        if alone and mark.started and (mark.notes or not mark.passed)
+        f"{row.mark.assignment}\n{describe_checks(row.checks, row.mark.notes).text}\n"
+        for row in results.rows
+        if alone and row.mark.started and (row.mark.notes or not row.mark.passed)
     ]
     rows = [
         ({} if alone else {"Student": one_line(row.mark.student)})
@@ -39,30 +38,18 @@ def describe_results(results: Results) -> str:
 def _note(row: Result) -> str:
     detail = {"late": row.late_note, "flagged": f"flagged: {row.cause}"}
     notes = [detail.get(state, state) for state in row.states()]
-    if abs(row.raw_score - row.mark.score) > 0.001:
-        notes.insert(0, f"the checks gave {number(row.mark.score)}")
+    if abs(row.raw_score - total(row.checks)) > 0.001:
+        notes.insert(0, f"the checks gave {number(total(row.checks))}")
     return "; ".join(notes)
 
 
-def describe_changes(changes: Sequence[Change]) -> list[str]:
-    """A line for each score that is not what it was, with the rules that made the difference."""
-    lines = []
-    for before, after, new_work in sorted(changes, key=lambda c: (c.new_work, c.after.student)):
-        failed, fails = ([c.name for c in m.checks if not c.passed] for m in (before, after))
-        turned = {
-            "Now fails": [name for name in fails if name not in failed],
-            "No longer fails": [name for name in failed if name not in fails],
-        }
-        line = (
-            f"Changed by new {'work' if new_work else 'checks'}: {after.student}, "
-            f"{after.assignment}, from {number(before.score)} to {number(after.score)}."
-        )
-        if not new_work:
-            line += "".join(
-                f" {how}: {'; '.join(names)}." for how, names in turned.items() if names
-            )
-        lines.append(no_commands(one_line(line)))
-    return lines
+def tell_instructor(course: Course, results: Results, remarks: Sequence[str], say: Say) -> None:
+    """Each score that changed, each mark that was kept, and each mark that is not ready."""
+    from autograder.instructor.reports.final_scores import report_changes  # It imports nbgrader.
+
+    report_changes(course, lambda line: say(no_commands(line)))
+    for line in (*remarks, *results.left_out()):
+        say(no_commands(one_line(line)))
 
 
 def final_results(marks: Sequence[Mark], course: Course | None) -> Results:

@@ -33,13 +33,13 @@ def _summary(results: Results, fail_under: float | None) -> Iterator[str]:
     """Students' text is only ever in a code span in a list, as a `|` breaks one in a table."""
     yield "\n## Grades\n"
     yield "| Assignment | Submissions | Mean | Median | Full marks |\n|---|--:|--:|--:|--:|"
-    for assignment, group in results.by_assignment().items():
+    for assignment, group in results.without_test_student().by_assignment().items():
         percents = [result.percent for result in group]
         figures = f"{len(group)} | {mean(percents):.1f}% | {median(percents):.1f}%"
         yield f"| {_code(assignment)} | {figures} | {sum(p >= 100 for p in percents)} |"
     rules = [
         f"{rule.broken} of {rule.out_of} in {_code(rule.assignment)}: {_code(rule.name)}"
-        for rule in results.broken_rules()[:10]
+        for rule in results.without_test_student().broken_rules()[:10]
     ]
     flagged = [row for row in results.rows if row.flagged]
     sections = {

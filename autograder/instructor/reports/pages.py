@@ -30,10 +30,10 @@ _templates = Environment(
 LOW_PERCENT = 50
 # In the order of the page: first what holds up the marks, then who may need help.
 _ADVICE = {
-    "not graded": "The work has come in. Run course grade.",
-    "out of date": "The mark is for other work than is in submitted/ now.",
+    "not graded": "There is no mark for this work yet, or its mark is out of date.",
+    "work removed": "The mark is for work that is not in submitted/ now.",
     "flagged": "The grader asks you to look.",
-    "awaiting marking": "Mark these in Formgrader. Their scores may change.",
+    "awaiting marking": "In Formgrader, give a mark, or press Resolve to keep yours.",
     "not submitted": "Nothing was handed in.",
     "not started": "The notebook was handed in with no answer in it.",
     "below half": f"They tried, and earned less than {LOW_PERCENT}% before any late penalty.",
@@ -47,6 +47,7 @@ class Box(NamedTuple):
     assignment: str
     result: Result | None
     states: list[str]
+    advice: str = ""  # What to do about work that is not graded.
 
 
 class Standing(NamedTuple):
@@ -62,25 +63,20 @@ class Need(NamedTuple):
     students: dict[Person, list[tuple[str, str]]]
 
 
-def assignments_of(results: Results) -> list[str]:
-    """Those that anyone has handed in."""
-    return sorted({*results.by_assignment(), *(name for _, name in results.ungraded)})
-
-
 def standings(results: Results) -> list[Standing]:
     """By family name."""
-    submitted, ungraded, found = results.by_student(), set(results.ungraded), []
-    assignments = assignments_of(results)
+    submitted, ungraded, found = results.by_student(), results.ungraded, []
+    assignments = results.assignments()
     for person in results.people.values():
         own = {result.mark.assignment: result for result in submitted.get(person.id, [])}
-        boxes = [_box(name, own.get(name), (person.id, name) in ungraded) for name in assignments]
+        boxes = [_box(name, own.get(name), ungraded.get((person.id, name))) for name in assignments]
         found.append(Standing(person, boxes, sum(result.score for result in own.values())))
     return sorted(found, key=lambda one: (one.person.last_name or one.person.id).casefold())
 
 
-def _box(assignment: str, result: Result | None, waiting: bool) -> Box:
+def _box(assignment: str, result: Result | None, advice: str | None) -> Box:
     if result is None:
-        return Box(assignment, None, ["not graded" if waiting else "not submitted"])
+        return Box(assignment, None, ["not graded" if advice else "not submitted"], advice or "")
     states = result.states()
     unsettled = {"not started", "flagged", "awaiting marking"} & set(states)
     if not unsettled and 100 * result.raw_score < LOW_PERCENT * result.max_score:
@@ -93,14 +89,14 @@ def who_needs_help(everyone: list[Standing]) -> list[Need]:
     for person, boxes, _ in everyone:
         for box in boxes:
             for state in box.states:
-                needs[state].students[person].append((box.assignment, _detail(state, box.result)))
+                needs[state].students[person].append((box.assignment, _detail(state, box)))
     return [need for need in needs.values() if need.students]
 
 
-def _detail(state: str, result: Result | None) -> str:
-    if result is None or state == "not started":
-        return ""
-    causes = {"flagged": result.cause, "out of date": result.outdated, "late": result.late_note}
+def _detail(state: str, box: Box) -> str:
+    if (result := box.result) is None or state == "not started":
+        return box.advice
+    causes = {"flagged": result.cause, "late": result.late_note}
     cause = causes.get(state)
     return f"{result.fraction}, {cause}" if cause else result.fraction
 
@@ -109,24 +105,31 @@ def student_page(student: str) -> str:
     return f"students/{file_name(student)}.html"
 
 
-def render_student_page(title: str, own: Sequence[Result]) -> str:
-    """The template is given one student's results and no one else's."""
+def render_student_page(title: str, own: Sequence[Result], waiting: Sequence[str] = ()) -> str:
+    """The template is given one student's results and no one else's.
+
+    `waiting` names the assignments that they handed in, and whose marks are not ready.
+    """
     score, possible = sum(r.score for r in own), sum(r.max_score for r in own)
-    values = {"title": title, "score": score, "possible": possible}
+    values = {"title": title, "score": score, "possible": possible, "waiting": waiting}
     return _render("student.html", own=own, markdown=markdown_html, **values)
 
 
 def write_student_pages(results: Results, folder: Path) -> list[Path]:
-    paths = []
-    for student, own in results.by_student().items():
+    paths, marked, waiting = [], results.by_student(), defaultdict(list)
+    for student, assignment in results.ungraded:
+        waiting[student].append(assignment)
+    for student in marked | waiting:
+        label, own = results.people[student].label, marked.get(student, [])
         paths.append(folder / student_page(student))
-        write_atomically(paths[-1], render_student_page(results.people[student].label, own))
+        write_atomically(paths[-1], render_student_page(label, own, waiting[student]))
     return paths
 
 
 def write_pages(results: Results, folder: Path) -> Path:
     """Returns the class page."""
     write_student_pages(results, folder)
+    results = results.without_test_student()
     groups, everyone = results.by_assignment(), standings(results)
     page = _render(
         "class.html",
@@ -135,7 +138,7 @@ def write_pages(results: Results, folder: Path) -> Path:
         submitted=results.by_student(),
         standings=everyone,
         needs=who_needs_help(everyone),
-        columns=assignments_of(results),
+        columns=results.assignments(),
         possible=sum(group[0].max_score for group in groups.values()),
         assignments={name: _spread(group) for name, group in groups.items()},
         charts=_charts(groups),

@@ -1,16 +1,18 @@
 """A class's final scores: what every report is made from."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from autograder.exercise import UsageError, all_exercises, find_exercise
-from autograder.gradebook.autograded import Written
+from autograder.gradebook.autograded import Written, scaled_checks
 from autograder.gradebook.receipts import Receipts
 from autograder.grading.intake.submission import Unused
-from autograder.grading.marks import Mark
+from autograder.grading.marks import CheckResult, Mark, total
 from autograder.instructor.reports.text import duration, number, one_line
+from autograder.layout import HIDDEN, VISIBLE
 
 FINAL_FIELDS = ("score max_score raw_score late_penalty seconds_late needs_manual_grade").split()
 
@@ -30,6 +32,12 @@ class Person(NamedTuple):
     def label(self) -> str:
         return one_line(f"{self.name} ({self.id})" if self.name else self.id or "Submission")
 
+    @property
+    def is_test_student(self) -> bool:
+        """Canvas's account for trying a course. In any language, its login is 40 hex digits."""
+        is_named = self.name == "Test Student"
+        return is_named or bool(re.fullmatch(r"studenttest_\d+|[0-9a-f]{40}", self.id))
+
 
 @dataclass
 class Result:
@@ -45,7 +53,16 @@ class Result:
     seconds_late: float = 0.0
     # Each written answer, and its score once it is marked.
     written: list[tuple[Written, float | None]] = field(default_factory=list)
-    outdated: str = ""  # Why the mark may not be for the work that is now in submitted/.
+    points: dict[str, float] = field(default_factory=dict)  # What each cell is worth.
+    warning: str = ""
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        """The checks' results, in the points that the instructor has given the test cells."""
+        if not self.points.keys() >= {VISIBLE, HIDDEN}:
+            return self.mark.checks
+        cells = (VISIBLE, HIDDEN)
+        return [one for cell in cells for one in scaled_checks(self.mark, cell, self.points[cell])]
 
     @property
     def score(self) -> float:
@@ -88,22 +105,24 @@ class Result:
             "late": bool(self.lateness),
             "awaiting marking": self.needs_manual_grade,
             "flagged": self.flagged,
-            "out of date": bool(self.outdated),
+            "work removed": bool(self.warning),
         }
         return [state for state, holds in states.items() if holds]
 
     def to_json(self) -> dict[str, Any]:
         """The checks' results. `final` is there when the gradebook has more to say than they do."""
         entry = self.mark.to_json() | {"flagged": self.flagged}
-        if self.adjustments() or self.max_score != self.mark.max_score:
-            entry["final"] = {name: getattr(self, name) for name in FINAL_FIELDS}
+        is_scaled = self.max_score != self.mark.max_score or self.checks != self.mark.checks
+        if is_scaled or self.adjustments():
+            entry["final"] = {name: getattr(self, name) for name in (*FINAL_FIELDS, "points")}
         return entry
 
     def adjustments(self) -> list[str]:
         """Why the score is not the sum of the checks."""
         found = []
-        if self.mark.checks and abs(self.raw_score - self.mark.score) > 0.001:
-            checks = f"{number(self.mark.score)}/{number(self.mark.max_score)}"
+        if self.mark.checks and abs(self.raw_score - total(self.checks)) > 0.001:
+            possible = sum(check.max_score for check in self.checks)
+            checks = f"{number(total(self.checks))}/{number(possible)}"
             raw = f"{number(self.raw_score)}/{number(self.max_score)}"
             found.append(f"The checks gave {checks}. With the instructor's marking, it is {raw}.")
         if self.lateness:
@@ -126,12 +145,13 @@ class BrokenRule(NamedTuple):
 class Results:
     """`people` includes those who are in the gradebook and submitted nothing.
 
-    `ungraded` is each student and assignment whose work is in submitted/ and has no mark yet.
+    `ungraded` has each student and assignment whose mark is missing or out of date, with what to
+    do about it. Such work has no row, so an old mark cannot get into any file or page.
     """
 
     rows: list[Result]
     people: dict[str, Person] = field(default_factory=dict)
-    ungraded: list[tuple[str, str]] = field(default_factory=list)
+    ungraded: dict[tuple[str, str], str] = field(default_factory=dict)
     receipts: Receipts = field(default_factory=Receipts)
     unused: list[Unused] = field(default_factory=list)
 
@@ -151,6 +171,17 @@ class Results:
         for row in self.rows:
             groups[row.mark.assignment].append(row)
         return dict(sorted(groups.items()))
+
+    def assignments(self) -> list[str]:
+        """Those that anyone has handed in."""
+        return sorted({*self.by_assignment(), *(name for _, name in self.ungraded)})
+
+    def without_test_student(self) -> "Results":
+        """For statistics about the class."""
+        people = {key: person for key, person in self.people.items() if not person.is_test_student}
+        rows = [row for row in self.rows if row.mark.student in people]
+        ungraded = {key: why for key, why in self.ungraded.items() if key[0] in people}
+        return replace(self, rows=rows, people=people, ungraded=ungraded)
 
     def label(self, row: Result) -> str:
         return self.people[row.mark.student].label
@@ -172,31 +203,36 @@ class Results:
     def only(self, assignment: str | None, student: str | None) -> "Results":
         rows, people, ungraded = self.rows, self.people, self.ungraded
         if assignment is not None:
-            known = self.by_assignment()
+            known = self.assignments()
             if assignment not in {*known, *(exercise.assignment for exercise in all_exercises())}:
                 assignment = find_exercise(assignment).assignment
-            if not (rows := known.get(assignment, [])):
+            if assignment not in known:
                 raise UsageError(f"No submission of {assignment} has been graded.")
-            ungraded = [key for key in ungraded if key[1] == assignment]
+            rows = [row for row in rows if row.mark.assignment == assignment]
+            ungraded = {key: why for key, why in ungraded.items() if key[1] == assignment}
         if student is not None:
-            if not (rows := [row for row in rows if row.mark.student == student]):
+            rows = [row for row in rows if row.mark.student == student]
+            ungraded = {key: why for key, why in ungraded.items() if key[0] == student}
+            if not rows and not ungraded:
                 raise UsageError(f"There is no graded submission by {student!r}.")
             people = {student: people[student]}
-            ungraded = [key for key in ungraded if key[0] == student]
         unused = [one for one in self.unused if student in (None, one.student)]
         return replace(self, rows=rows, people=people, ungraded=ungraded, unused=unused)
 
+    def left_out(self) -> list[str]:
+        return [
+            f"Not graded, or out of date, so left out: {self.people[student].label}, {name}. {why}"
+            for (student, name), why in self.ungraded.items()
+        ]
+
     def warnings(self) -> list[str]:
         """Each reason why a mark is not ready to be handed on."""
-        found = [
-            f"Submitted but not graded (run `course grade`): {student}, {assignment}"
-            for student, assignment in self.ungraded
-        ]
+        found = self.left_out()
         found += [str(one) for one in self.unused]
         for row in self.rows:
             which = f"{self.label(row)}, {row.mark.assignment}, {row.fraction}"
-            if row.outdated:
-                found.append(f"Out of date: {which}. {row.outdated}")
+            if row.warning:
+                found.append(f"Check this mark: {which}. {row.warning}")
             if row.needs_manual_grade:
                 found.append(f"Awaiting marking in Formgrader, so it may change: {which}")
         return found

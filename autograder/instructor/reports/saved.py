@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.exercise import UsageError
 from autograder.grading.marks import CheckResult, Mark
-from autograder.instructor.reports.files import read_text
+from autograder.instructor.reports.files import read_limited
 from autograder.instructor.reports.results import Result, Results
 
 MAX_MEGABYTES = 200
@@ -16,7 +16,7 @@ MAX_MEGABYTES = 200
 def read_saved(path: Path) -> Results:
     refusal = f"{path} is not what `course grade --json` prints"
     try:
-        entries = json.loads(read_text(path, MAX_MEGABYTES))
+        entries = json.loads(read_limited(path, MAX_MEGABYTES))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{refusal}: {error}.") from error
     if not isinstance(entries, list):
@@ -35,6 +35,7 @@ def _result(entry: Any) -> Result:
     if "final" not in entry:
         return Result(mark, mark.score, mark.max_score, mark.flagged)
     final = entry["final"]
+    points = _field(final, "points", dict) if isinstance(final, dict) and "points" in final else {}
     return Result(
         mark,
         _points(final, "raw_score", least=-math.inf),  # Extra credit may be below 0.
@@ -43,6 +44,7 @@ def _result(entry: Any) -> Result:
         _points(final, "late_penalty"),
         _field(final, "needs_manual_grade", bool),
         seconds_late=_points(final, "seconds_late"),
+        points={cell: _points(points, cell) for cell in points},
     )
 
 
