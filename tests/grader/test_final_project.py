@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from autograder.hidden.real_policy import hidden_jobs
 from autograder.exercise import find_exercise
 from autograder.grading.intake.files import Cell
 from autograder.grading.marks import Mark
+from autograder.hidden.real_policy import hidden_jobs
 from autograder.instructor.reports.pages import write_pages
 from autograder.instructor.reports.results import from_marks
 from course_lib.teaching.project import practice_standings, score
