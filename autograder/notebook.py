@@ -22,7 +22,8 @@ _session: Session | None = None
 if (_shell := get_ipython()) is not None and _shell.history_manager is not None:
     _session = Session(_shell)
     _shell.events.register("post_run_cell", _session.note)
-    _shell.extension_manager.load_extension("autograder.learner.error_notes")
+    if _shell.extension_manager is not None:
+        _shell.extension_manager.load_extension("autograder.learner.error_notes")
 unlock_library()  # An answer that is tried out in its notebook may call an earlier one.
 
 

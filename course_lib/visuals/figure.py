@@ -45,7 +45,8 @@ class Chart:
             parts.append(_caption(self.credit, self.figure.get_figwidth()))
         buffer = io.BytesIO()
         pixels = np.vstack([_pixels(part) for part in parts])
-        imsave(buffer, pixels, format="png", dpi=DPI, metadata={"Software": None})
+        no_version: dict[str, Any] = {"Software": None}
+        imsave(buffer, pixels, format="png", dpi=DPI, metadata=no_version)
         return buffer.getvalue()
 
     @property

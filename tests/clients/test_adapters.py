@@ -91,7 +91,7 @@ def engine(server, monkeypatch):
     server.otherwise = strict = Strict()
     memory = SimpleNamespace(recall=lambda query: "The owner is ops.")
     yield ContextEngine(WINDOW - 100, additions=[TaskState("Ship it."), Recall(memory)])
-    assert (strict.calls, strict.refused) == (CALLS, 0) and "[Compacted]" in strict.last
+    assert (strict.calls, strict.refused) == (CALLS, 0) and '"c0"' not in strict.last
 
 
 @pytest.mark.parametrize("is_async", [False, True])
