@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -41,8 +41,8 @@ from course_lib.techniques.views import next_view
 
 REQUESTS_REMEMBERED = 2_000  # Over all conversations. A forgotten one is worked out again.
 
-# The engine's id and the record's digest, for the last view made in this thread or task.
-_last_view: ContextVar[tuple[int, str]] = ContextVar("last_view", default=(0, ""))
+# Under the engine's id, the digest of the record that this thread or task last asked it about.
+_asked_about: ContextVar[dict[int, str]] = ContextVar("asked_about")
 
 
 class _Plan(NamedTuple):
@@ -141,9 +141,9 @@ class ContextEngine:
         messages and the newest step. Raises ContextOverflowError if those cannot be made to fit.
         `compact` forces a compaction. `also` holds more additions, for this request only.
         """
-        return self._remember(self._step(history, tools, reserve, compact, also))
+        return self._remember(self._step(history, tools, reserve, compact, also), self._new_note())
 
-    async def aprepare(
+    def aprepare(
         self,
         history: Sequence[Any],
         *,
@@ -151,11 +151,16 @@ class ContextEngine:
         reserve: int = 0,
         compact: bool = False,
         also: Sequence[Addition] = (),
-    ) -> View:
-        """As `prepare`, with an async or a plain summariser. It never blocks the event loop."""
+    ) -> Coroutine[Any, Any, View]:
+        """As `prepare`, to await. The summariser may be async. It never blocks the event loop."""
         history = history[:] if isinstance(history, list) else history  # The agent may append.
-        step = await in_a_thread(lambda: self._step(history, tools, reserve, compact, also))
-        return self._remember(step)
+        note = self._new_note()  # Now, because the coroutine may run in another task.
+
+        async def prepared() -> View:
+            step = await in_a_thread(lambda: self._step(history, tools, reserve, compact, also))
+            return self._remember(step, note)
+
+        return prepared()
 
     def __call__(self, history: History) -> View:
         """So that an engine is a policy for `Agent`."""
@@ -324,11 +329,21 @@ class ContextEngine:
                 limit,
             )
 
-    def _remember(self, step: _Step) -> View:
+    def _new_note(self) -> dict[int, str]:
+        """Where the caller's thread or task will find the digest of the view that it asks for."""
+        note = {id(self): self._callers_digest()}
+        _asked_about.set(note)
+        return note
+
+    def _callers_digest(self) -> str:
+        return _asked_about.get({}).get(id(self), self._last_digest)
+
+    def _remember(self, step: _Step, note: dict[int, str]) -> View:
         if self.on_remove and step.removed:
             self.on_remove(step.removed)
         self._thinking.remember(step.new)
         self._store(step.state)
+        note[id(self)] = step.state.digest
         return step.view
 
     def _store(self, state: ViewState) -> None:
@@ -336,13 +351,10 @@ class ContextEngine:
             self._summaries.put(state.summary.digest, state.summary)
         self._states.put(state.digest, state)
         self._last_digest = state.digest
-        _last_view.set((id(self), state.digest))
 
     def _state_of(self, view: View | None) -> ViewState:
         """With no view, we take the last one that was made in this thread or task."""
-        engine, digest = _last_view.get()
-        digest = view.digest if view else digest if engine == id(self) else self._last_digest
-        return self._states.get(digest) or ViewState()
+        return self._states.get(view.digest if view else self._callers_digest()) or ViewState()
 
     def observe(self, usage: object, view: View | None = None) -> None:
         """Learn what the estimate missed, from a `Usage`, a provider's dict or an SDK's object.
@@ -364,6 +376,7 @@ class ContextEngine:
             self._saved_format_1 = copy_of(state)  # It can be read only together with its record.
         else:
             self._store(from_json(copy_of(state), self.count))
+            self._new_note()[id(self)] = state["digest"]
 
     def reset(self) -> None:
         """Forget every conversation, and any failed summaries."""

@@ -7,9 +7,10 @@ passage knows the later ones that update it, and is never quoted without them.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from course_lib.messages.labels import is_working_set, kind_of
 from course_lib.messages.read import call_arguments, call_name, calls_of, text_of
@@ -36,6 +37,7 @@ class Passage:
     tool: str = "a tool"
     subject: str = ""  # The call's first argument, such as a path.
     updates: list["Passage"] = field(default_factory=list, repr=False)
+    follows: "Passage | None" = field(default=None, repr=False)  # The same text's piece before it.
 
     @cached_property
     def names(self) -> list[str]:
@@ -79,7 +81,21 @@ def whole_names(text: str) -> list[str]:
 
 @lru_cache(maxsize=2_048)  # Each compaction cuts the same record into the same passages again.
 def _whole_names(text: str) -> tuple[str, ...]:
-    return tuple(word for word in dict.fromkeys(_WHOLE_NAME.findall(text)) if names_in(word))
+    words = dict.fromkeys(_WHOLE_NAME.findall(text))
+    return tuple(word for word in words if names_in(word.replace("\\", "/")))
+
+
+def quotes(passages: Iterable[Passage]) -> str:
+    """Pieces that follow each other are joined again, under one label."""
+    joined: list[Passage] = []
+    last = None
+    for passage in passages:
+        if last and passage.follows is last:
+            joined[-1] = replace(joined[-1], text=f"{joined[-1].text}\n{passage.text}")
+        else:
+            joined.append(passage)
+        last = passage
+    return "".join(passage.quote for passage in joined)
 
 
 def passages_of(record: History) -> list[Passage]:
@@ -132,6 +148,7 @@ def _call_passages(call: ToolCall, age: int, about: _Topics) -> list[Passage]:
         Passage(piece, "call", age, call_name(call), values[0] if number else "")
         for number, piece in enumerate(pieces)
     ]
+    _link(passages)
     for one in earlier:
         one.updates += passages
     for topic in _topics(values):
@@ -143,6 +160,7 @@ def _result_passages(text: str, call: ToolCall, age: int, about: _Topics) -> lis
     values = [value for _, value in _arguments(call)]
     tool, subject = call_name(call), "".join(values[:1])
     passages = [Passage(piece, "result", age, tool, subject) for piece in _cut(text)]
+    _link(passages)
     same_request = f"{tool}({subject})"
     if len(passages) == 1:  # A short answer to nearly the same call, such as "10 passed".
         for one in about[same_request]:
@@ -150,6 +168,11 @@ def _result_passages(text: str, call: ToolCall, age: int, about: _Topics) -> lis
     for topic in [same_request, *_topics(values)]:
         about[topic] += passages
     return passages
+
+
+def _link(pieces: list[Passage]) -> None:
+    for earlier, later in pairwise(pieces):
+        later.follows = earlier
 
 
 def _topics(values: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from course_lib.messages.types import History
 from course_lib.messages.validation import check_counts, check_messages
 from course_lib.techniques.needs import lines_in, readable_text
-from course_lib.techniques.passages import Passage, passages_of, whole_names
+from course_lib.techniques.passages import Passage, passages_of, quotes, whole_names
 
 # Names are small, so they claim room before passages do: this share, or else this many characters.
 NAMES_SHARE, NAMES_LENGTH = 0.25, 2_000
@@ -36,9 +36,12 @@ def working_set(record: History, kept: History, max_length: int) -> str:
     names = rank_names(passages)
     shown = "\n".join(map(readable_text, kept))
     names_room = max(NAMES_SHARE * max_length, min(NAMES_LENGTH, max_length))
-    for_names = len(_listed(names, shown, int(names_room)))
-    chosen = _choose(rank_passages(passages), shown, max_length - for_names)
-    quoted = "".join(passage.quote for passage in passages if passage in chosen)
+    room = max_length - len(_listed(names, shown, int(names_room)))
+    ranked, quoted = rank_passages(passages), ""
+    chosen: set[Passage] = set()
+    for _ in range(2):  # Joined passages share a label, which frees room for a second round.
+        chosen = _choose(ranked, chosen, shown + quoted, room - len(quoted))
+        quoted = quotes(passage for passage in passages if passage in chosen)
     return quoted + _listed(names, shown + quoted, max_length - len(quoted))
 
 
@@ -74,18 +77,17 @@ def rank_names(passages: list[Passage]) -> dict[str, str]:
     return {name: sources[name] for name in sorted(heat, key=lambda n: -heat[n] / len(n))}
 
 
-def _choose(ranked: list[Passage], shown: str, room: int) -> set[Passage]:
-    """The best passages that fit. Each comes with all of its updates, or it does not come."""
-    chosen: set[Passage] = set()
+def _choose(ranked: list[Passage], chosen: set[Passage], shown: str, room: int) -> set[Passage]:
+    """Add the best passages that fit. Each comes with all of its updates, or it does not come."""
     for passage in ranked:
         if passage in chosen or len(passage.quote) > room:
             continue
         group = passage.with_updates() - chosen
-        quotes = "".join(one.quote for one in group)
-        if len(quotes) <= room and _is_news(passage, shown):
-            chosen |= group
-            room -= len(quotes)
-            shown += quotes
+        text = "".join(one.quote for one in group)
+        if len(text) <= room and _is_news(passage, shown):
+            chosen = chosen | group
+            room -= len(text)
+            shown += text
     return chosen
 
 

@@ -60,9 +60,9 @@ class Run:
         assert pairing_errors(messages) == []
         assert max(size(summary_request(messages)), size(handoff_request(messages))) <= self.limit
         results = [m["serial"] for m in messages if m["role"] == "tool"]
-        self.summarised.update(results)
         if self.mood == "fails":
             raise TimeoutError
+        self.summarised.update(results if self.mood != "empty" else [])
         read = " ".join(f"<{serial}>" for serial in results[-9:])
         return {"works": f"Read {read}", "empty": " ", "too much": "long " * 4_000}[self.mood]
 
@@ -143,7 +143,9 @@ class Run:
         return view
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 10))]
+)
 def test_the_promises_hold(seed):
     run = Run(seed)
     run.check(True)

@@ -14,6 +14,7 @@ from course_lib import (
     call,
     count_tokens,
     default_stages,
+    extract_summary,
     facts_in,
     reading_task,
     result,
@@ -40,11 +41,13 @@ def test_the_prefix_changes_only_at_a_compaction():
 
 
 def test_stages_run_in_order_until_the_target_is_met():
-    masked = ContextEngine(4_000).prepare(long_run(20, 800))
+    masked = ContextEngine(8_000, stages=default_stages(working_set=False), target=0.6)
+    masked = masked.prepare(long_run(10, 4_000))
     ran = [row.stage for row in masked.report]
-    assert ran == ["KeepWorkingSet", "MaskRepeats", "MaskOldResults"]
+    assert ran == ["MaskRepeats", "MaskOldResults"]
     assert masked.report[-1].tokens_after == masked.tokens < masked.report[-1].tokens_before
-    assert ContextEngine(4_000).prepare(long_run(200, 800)).report[-1].stage == "Summarize"
+    engine = ContextEngine(4_000, summarize=extract_summary)
+    assert engine.prepare(long_run(200, 800)).report[3].stage == "Summarize"
 
 
 def test_the_summariser_reads_what_was_masked():
@@ -54,12 +57,13 @@ def test_the_summariser_reads_what_was_masked():
         result("a", "OWNER = platform\n" + "x" * 900),
         *long_run(200, 800)[2:],
     ]
-    assert facts_in(ContextEngine(8_000).prepare(history).messages) == {"OWNER": "platform"}
+    view = ContextEngine(8_000, summarize=extract_summary).prepare(history)
+    assert facts_in(view.messages) == {"OWNER": "platform"}
 
 
 def test_summaries_that_came_with_the_record_are_merged():
     folds = [user(f"[Compacted]\n\nFACT_{n} = {n}\n" + " " * 800) for n in range(8)]
-    view = ContextEngine(1_500).prepare([*START, *folds, *step(1, 9)])
+    view = ContextEngine(1_500, summarize=extract_summary).prepare([*START, *folds, *step(1, 9)])
     assert view.compacted and len(facts_in(view.messages)) == 8
 
 
@@ -161,7 +165,7 @@ def test_every_message_is_in_the_view_or_was_handed_to_on_remove():
     removed, history = [], long_run(150, 800)
     engine = ContextEngine(2_000, on_remove=removed.extend)
     views = [engine.prepare(record) for record in requests(history)]
-    still_there = len(views[-1].messages) - 4  # Less the opening, summary and working set.
+    still_there = len(views[-1].messages) - 3  # Less the opening and the working set.
     assert removed == history[2:-still_there]
 
 

@@ -2,6 +2,7 @@ import copy
 import itertools
 from collections import Counter
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
@@ -43,7 +44,8 @@ class EngineMachine(RuleBasedStateMachine):
 
     def summarize(self, messages):
         assert count_tokens(messages) <= self.limit
-        self.summarised.update(message["serial"] for message in messages if "serial" in message)
+        if self.mood in ("works", "too much"):  # After a failure, the messages are read again.
+            self.summarised.update(m["serial"] for m in messages if "serial" in m)
         return REPLIES[self.mood]()
 
     @rule(mood=st.sampled_from(list(REPLIES)), forgive=st.booleans())
@@ -98,7 +100,7 @@ class EngineMachine(RuleBasedStateMachine):
         self.last = view.messages
 
 
-TestEngine = EngineMachine.TestCase
+TestEngine = pytest.mark.slow(EngineMachine.TestCase)
 TestEngine.settings = settings(SEEDED, max_examples=40, stateful_step_count=30)
 
 

@@ -6,11 +6,11 @@ import pytest
 
 from course_lib import (
     ContextEngine,
-    SimulatedModel,
     Usage,
     assistant,
     call,
     count_tokens,
+    extract_summary,
     facts_in,
     pairing_errors,
     reading_task,
@@ -45,8 +45,7 @@ def record_of(count):
 
 
 def run(policy, calls_at=0, task=TASK):
-    model = SimulatedModel(behaviour=fold_when_nudged(from_percent=calls_at))
-    return run_folding(task, policy, model=model, max_steps=200)
+    return run_folding(task, policy, calls_at, max_steps=200)
 
 
 def test_a_fingerprint_ignores_key_order_and_nothing_else():
@@ -176,7 +175,7 @@ def test_failed_summaries_lose_nothing_and_end_the_nudging(summarize):
 
 
 def test_blocks_side_by_side_are_merged_from_their_summaries():
-    record, worker = record_of(5), FoldWorker(max_tokens=600, max_blocks=2)
+    record, worker = record_of(5), FoldWorker(extract_summary, max_tokens=600, max_blocks=2)
     folds = worker.write(record)
     view, lapsed = apply_folds(record, folds)
     assert (len(view), lapsed, facts_in(view)) == (7, [0, 1, 2], facts_in(record))
@@ -200,7 +199,7 @@ def test_the_simulated_model_folds_only_on_a_nudge_in_this_request():
 
 
 def test_a_whole_run_keeps_every_fact_and_no_nudge_enters_the_record():
-    done = run(FoldingPolicy(6_656))
+    done = run(FoldingPolicy(6_656, FoldWorker(extract_summary)))
     assert len(facts_in([user(done.answer)])) == 20
     assert sum(text_of(m).startswith("KEY") for m in done.record[2:-1]) == 20
     assert "% full" not in json.dumps(done.record)
@@ -218,7 +217,8 @@ def test_a_nudge_in_the_system_prompt_loses_the_cache_and_one_at_the_end_does_no
 @pytest.mark.parametrize("calls_at", [0, 85, 101])
 def test_an_engine_behind_it_keeps_every_request_within_the_budget(calls_at):
     task = reading_task([1_500] * 50, {3: "OWNER = ops"}, at_a_time=2)
-    done = run(FoldingPolicy(4_000, engine=ContextEngine(4_000)), calls_at, task)
+    engine = ContextEngine(4_000, summarize=extract_summary)
+    done = run(FoldingPolicy(4_000, FoldWorker(extract_summary), engine), calls_at, task)
     assert (done.answer, max(done.sizes) <= 4_000) == ("OWNER = ops", True)
 
 

@@ -42,7 +42,7 @@ def test_one_long_turn_with_no_recent_user_message():  # langchain-ai/langchain#
     history, summarize = long_run(400, 400), Recording()
     view = ContextEngine(3_000, summarize=summarize).prepare(history)
     assert view.messages[:2] == START and view.messages[-2:] == history[-2:]
-    assert summarize.calls[0][:2] == history[2:4]
+    assert summarize.calls[0][:3] == history[1:4]  # The task comes first.
 
 
 def test_four_messages_with_a_limit_of_two():  # openai/openai-agents-python#4322
