@@ -9,6 +9,7 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from typer.testing import CliRunner
 
+from autograder.authoring.material import build_material
 from autograder.gradebook.assignments import QUIET
 from autograder.gradebook.course import Course
 from autograder.gradebook.database import open_gradebook
@@ -89,3 +90,35 @@ def exported(course):
     done = command("export", course)
     rows = {row["student"]: row for row in records(done.stdout) if row["assignment"] == NAME}
     return rows, done.stderr
+
+
+def set_points(course, cell, points):
+    """Edit a test cell's points in solutions/, and build the exercise again."""
+    path = course / "solutions" / NAME / TRIM.filename
+    notebook = json.loads(path.read_bytes())
+    for one in notebook["cells"]:
+        if (grading := one["metadata"].get("nbgrader", {})).get("grade_id") == cell:
+            grading["points"] = points
+    write(path, notebook)
+    list(build_material(course, [NAME]))
+
+
+def canvas_sheet(marks, titles="Trim History (7)"):
+    """Canvas's gradebook. Student N has the login sN, and `marks` has each one's cells."""
+    worth = ",".join("100" for _ in titles.split(","))
+    rows = [f'"Last{n}, First",{n},s{n},A,{cells}' for n, cells in marks.items()]
+    head = [f"Student,ID,SIS Login ID,Section,{titles}", f"    Points Possible,,,,{worth}"]
+    return "\n".join(head + rows)
+
+
+def collect(course, files, roster=None, assignment=NAME):
+    options = ["--roster", write(course / "roster.csv", roster)] if roster else []
+    download = write(course / "download.zip", zipped(files))
+    return command("collect", download, "--assignment", assignment, "--course", course, *options)
+
+
+def export_to(course, form, roster=None, *options):
+    """The rows of the file for the platform, and the notes."""
+    given = ["--roster", write(course / "roster.csv", roster)] if roster else []
+    done = command("export", course, "--format", form, *given, *options)
+    return records(done.stdout), done.stderr
