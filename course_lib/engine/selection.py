@@ -8,6 +8,7 @@ The newest groups stay whole, and take whatever room the others do not need.
 """
 
 from bisect import bisect_right
+from itertools import accumulate
 from typing import NamedTuple
 
 from course_lib.engine.draft import Compaction
@@ -125,10 +126,15 @@ def _user_words(words: dict[int, Message], room: float, job: Compaction) -> dict
 
 
 def _agent_words(words: dict[int, Message], room: float, job: Compaction) -> dict[int, Message]:
-    """Shorten the longest replies until all fit. If that is not enough, drop the oldest."""
+    """The newest replies stay whole, in up to half of the room.
+
+    Of the others, shorten the longest until all fit. If that is not enough, drop the oldest.
+    """
+    sizes = accumulate(map(job.count, reversed(words.values())))
+    newest = {index for index, size in zip(reversed(words), sizes, strict=True) if size <= room / 2}
 
     def shortened(length: int) -> dict[int, Message]:
-        return {index: _shortened(message, length) for index, message in words.items()}
+        return {i: m if i in newest else _shortened(m, length) for i, m in words.items()}
 
     longest = max((len(text_of(message)) for message in words.values()), default=0)
     lengths = range(SHORTEST_REPLY, longest + 1)

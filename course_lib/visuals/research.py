@@ -32,7 +32,7 @@ def bills_chart(ways: Mapping[str, Research]) -> Chart:
     shares = [bill["sub-agents"] / bill["inline"] for bill in (tokens, costs)]
     title = "Sub-agents use {:.0%} of the inline agent's tokens, at {:.0%} of its cost"
     figure = new_figure(title.format(*shares), simulated=True, height=3.2)
-    panels = {"Input tokens, all agents": tokens, "Cost with caching (token units)": costs}
+    panels = {"Input tokens, all agents": tokens, "Cost (token units)": costs}
     for axes, (label, bill) in zip(figure.subplots(1, 2, sharex=True), panels.items(), strict=True):
         draw_bars(style_axes(axes, label), bill, WAY_COLOURS, margin=0.25)
         axes.locator_params(axis="x", nbins=3)
