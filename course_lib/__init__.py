@@ -31,8 +31,8 @@ from course_lib.engine.budget import Budget, Calibrator, input_budget
 from course_lib.engine.draft import Compaction, Stage
 from course_lib.engine.engine import ContextEngine
 from course_lib.engine.folding import FoldingPolicy, FoldWorker
-from course_lib.engine.policy import Incremental, Policy, StageReport, View, as_policy
-from course_lib.engine.spill import SpillLargeResults, SpillResult, read_spilled, spill_results
+from course_lib.engine.policy import Incremental, Policy, View
+from course_lib.engine.spill import SpillLargeResults, read_spilled, spill_results
 from course_lib.engine.stages import (
     DropOldest,
     KeepWorkingSet,
@@ -53,9 +53,9 @@ from course_lib.formats.responses import from_responses, to_responses
 from course_lib.memory import Archive, Curator, Memory, Skills
 from course_lib.messages.builders import assistant, call, result, system, tool_call, user
 from course_lib.messages.labels import COMPACTED, as_record, is_request, is_summary
-from course_lib.messages.pairing import PairingError, alternate_roles, pairing_errors, split_groups
+from course_lib.messages.pairing import alternate_roles, pairing_errors, split_groups
 from course_lib.messages.read import as_transcript, call_arguments, call_name, calls_of, text_of
-from course_lib.messages.types import History, Message, SubAgent, Summarizer, ToolCall, ToolSchema
+from course_lib.messages.types import History, Message, SubAgent, Summarizer, ToolSchema
 from course_lib.messages.usage import Usage, read_usage
 from course_lib.messages.validation import (
     BrokenPairingError,
@@ -76,7 +76,6 @@ from course_lib.techniques.agent_loop import AskModel, RunTool, run_agent
 from course_lib.techniques.caching import (
     CacheBill,
     MessageSize,
-    breakpoints_in,
     cached_cost,
     place_breakpoints,
 )
@@ -98,7 +97,6 @@ from course_lib.techniques.folding import (
     apply_folds,
     check_folds,
     fingerprint,
-    finished_ranges,
     make_fold,
 )
 from course_lib.techniques.handoff import (
@@ -106,7 +104,6 @@ from course_lib.techniques.handoff import (
     compact_turns,
     hand_off,
     handoff_request,
-    split_to_fit,
     summarize_in_pieces,
 )
 from course_lib.techniques.masking import MaskResult, mask_repeats, mask_tool_results
@@ -122,7 +119,7 @@ from course_lib.techniques.needs import (
 from course_lib.techniques.passages import Passage, passages_of, whole_names
 from course_lib.techniques.pipeline import ManageResult, manage_context
 from course_lib.techniques.repair import repair_pairing
-from course_lib.techniques.sizes import context_tokens, image_tokens, whole_tokens
+from course_lib.techniques.sizes import context_tokens, whole_tokens
 from course_lib.techniques.system_prompt import (
     Layer,
     build_system_prompt,
@@ -198,7 +195,6 @@ __all__ = [
     "Notes",
     "Nudge",
     "OpenAIModel",
-    "PairingError",
     "Passage",
     "Policy",
     "PrefixCache",
@@ -217,9 +213,7 @@ __all__ = [
     "SimulatedModel",
     "Skills",
     "SpillLargeResults",
-    "SpillResult",
     "Stage",
-    "StageReport",
     "Stages",
     "Step",
     "SubAgent",
@@ -227,7 +221,6 @@ __all__ = [
     "Summarize",
     "Summarizer",
     "TaskState",
-    "ToolCall",
     "ToolRegistry",
     "ToolSchema",
     "ToolSearch",
@@ -241,11 +234,9 @@ __all__ = [
     "apply_folds",
     "apply_merges",
     "argument_values",
-    "as_policy",
     "as_record",
     "as_transcript",
     "assistant",
-    "breakpoints_in",
     "buildSystemPrompt",
     "build_system_prompt",
     "cached_cost",
@@ -279,7 +270,6 @@ __all__ = [
     "find_needs",
     "find_rules",
     "fingerprint",
-    "finished_ranges",
     "fit_to_budget",
     "fit_weights",
     "from_anthropic",
@@ -287,7 +277,6 @@ __all__ = [
     "growing_files",
     "hand_off",
     "handoff_request",
-    "image_tokens",
     "inject_memory",
     "input_budget",
     "is_request",
@@ -328,7 +317,6 @@ __all__ = [
     "search_tools",
     "spill_results",
     "split_groups",
-    "split_to_fit",
     "split_tokens",
     "squeeze",
     "standard_layers",

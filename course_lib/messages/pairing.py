@@ -81,12 +81,6 @@ def leading_instructions(messages: History) -> History:
     return list(takewhile(lambda message: message["role"] in INSTRUCTION_ROLES, messages))
 
 
-def common_prefix(first: History, second: History) -> int:
-    """How many messages are the same at the start of both."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
 NO_WORDS = "(no message)"
 
 

@@ -14,29 +14,6 @@ from course_lib.visuals.palette import BLUE, GREEN, GREY, INK, ORANGE, SKY, VERM
 POLICY_COLOURS = (GREY, VERMILION, GREEN, BLUE)
 
 
-def replay_table(runs: Mapping[str, Replay]) -> Html:
-    """One row for each run. Costs are multiples of the first run's.
-
-    The column "left short" is shown only if some call copied from an earlier message.
-    """
-    baseline = next(iter(runs.values())).cost
-    has_needs = any(run.calls_with_needs for run in runs.values())
-    rows = [
-        {
-            "policy": name,
-            "cost": run.cost / baseline,
-            "mean view": round(run.mean_view),
-            "peak view": run.peak_view,
-            "cached": f"{run.cached_share:.1%}",
-            "invalid": run.invalid,
-            "oversized": run.oversized,
-        }
-        | ({"left short": f"{run.short_share:.1%}"} if has_needs else {})
-        for name, run in runs.items()
-    ]
-    return table(rows)
-
-
 def runs_table(policies: Mapping[str, Sequence[Replay]]) -> Html:
     """A row for each policy, from its replays of the same runs. The first row's cost is 1."""
     baseline = [run.cost for run in next(iter(policies.values()))]

@@ -3,26 +3,10 @@
 from collections.abc import Mapping
 
 from course_lib.teaching.lessons.research import Research
-from course_lib.visuals.figure import Chart, draw_bars, line_chart, new_figure, style_axes
+from course_lib.visuals.figure import Chart, draw_bars, new_figure, style_axes
 from course_lib.visuals.palette import BLUE, GREEN, GREY, VERMILION
 
 WAY_COLOURS = (GREY, BLUE, VERMILION, GREEN)
-
-
-def peaks_chart(ways: Mapping[str, Research]) -> Chart:
-    """The size of each of the parent's requests."""
-    peaks = "; ".join(f"{way}: {outcome.peak:,}" for way, outcome in ways.items())
-    return line_chart(
-        {way: outcome.parent.sizes for way, outcome in ways.items()},
-        colours=WAY_COLOURS,
-        limits={"window": 8_192},
-        xlabel="The parent's round",
-        ylabel="The parent's request (tokens)",
-        title=f"The parent peaks at {ways['sub-agents'].peak:,} tokens with answers, "
-        f"and at {ways['records pasted'].peak:,} with records",
-        alt=f"The parent's request size by round. Peaks: {peaks}",
-        simulated=True,
-    )
 
 
 def bills_chart(ways: Mapping[str, Research]) -> Chart:

@@ -43,11 +43,6 @@ def report_tables(report: Report, *, every_fault: bool = False) -> Html:
     return joined([*overview_parts(report, most), *bill, *rest])
 
 
-def report_faults(report: Report) -> Html:
-    """Every transcript, every pairing error and all that was not read, however many there are."""
-    return joined([*overview_parts(report, sys.maxsize), *pairing_parts(report, sys.maxsize)])
-
-
 def overview_parts(report: Report, most: int = MOST_ROWS, *, quotes: bool = True) -> list[Html]:
     """Without `quotes`, a server's error is left out, since it may repeat text from the request."""
     transcripts = report.transcripts

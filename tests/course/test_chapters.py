@@ -106,3 +106,10 @@ def test_links_lead_somewhere(path):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
     links = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", text)
     assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+@each_chapter
+def test_it_is_short_enough_and_links_to_its_source(path):
+    text = " ".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown")
+    assert 1_200 <= len(text.split()) <= 2_000
+    assert re.search(r"\]\(\.\./course_lib/\S+\.py\)", text)

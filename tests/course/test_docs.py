@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+import course_lib
 from tests.support import ROOT
 
 
@@ -12,3 +13,10 @@ def test_the_python_examples_run(page):
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_every_export_is_shown_in_a_page_a_chapter_or_an_exercise():
+    pages = [*ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]
+    pages += ROOT.glob("exercises/*/*.ipynb")
+    words = {word for page in pages for word in re.findall(r"\w+", page.read_text("utf-8"))}
+    assert [name for name in course_lib.__all__ if name not in words] == []

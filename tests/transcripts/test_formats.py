@@ -9,7 +9,7 @@ from course_lib.formats import TranscriptError, transcript_of
 from course_lib.formats.registry import READERS
 from course_lib.inspection import Report
 from course_lib.visuals.transcript_bill import bill_parts, finding_parts, miss_parts
-from course_lib.visuals.transcript_tables import report_faults
+from course_lib.visuals.transcript_tables import overview_parts, pairing_parts, report_tables
 from tests.transcripts import samples
 from tests.transcripts.samples import FORMATS, claude_entry, text, use
 from tests.transcripts.test_reading import lines, read
@@ -66,7 +66,8 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path, make, tri
             assert "line" in str(error)
             continue
         assert json.dumps(report.as_json(), allow_nan=False)
-        assert report_faults(report).text and bill_parts(report) and report.runs is not None
+        assert overview_parts(report) and pairing_parts(report, 5)
+        assert bill_parts(report) and report.runs is not None
         assert miss_parts(report, 5) is not None and finding_parts(report) is not None
 
 
@@ -91,7 +92,7 @@ def test_what_is_not_understood_is_listed_and_qualifies_the_totals(tmp_path, ent
     report = Report(read(tmp_path, lines(entries)))
     (unread,) = report.transcripts[0].unread
     assert expected in unread
-    assert "Pairing errors: none in what was read" in report_faults(report).text
+    assert "Pairing errors: none in what was read" in report_tables(report).text
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from course_lib.inspection import Report
 from course_lib.visuals.transcript_chart import report_chart
 from course_lib.visuals.transcript_page import report_page
 from course_lib.visuals.transcript_picker import open_report, upload_report
-from course_lib.visuals.transcript_tables import report_faults, report_tables
+from course_lib.visuals.transcript_tables import report_tables
 from tests.support import ROOT, run, write
 from tests.transcripts import samples
 from tests.transcripts.test_reading import lines
@@ -129,7 +129,7 @@ def test_long_and_chinese_names_stay_distinct_and_reasoning_and_tools_are_charte
 
 def test_every_fault_is_reported_in_a_notebook():
     report = Report([transcript_of([user(f"{n}"), call("a")]) for n in range(60)])
-    assert report_faults(report).text.count("has no result") == 60
+    assert report_tables(report, every_fault=True).text.count("has no result") == 60
 
 
 def test_a_notebook_takes_a_path_as_jupyterlab_shows_it_or_an_upload(tmp_path, monkeypatch):
