@@ -171,9 +171,11 @@ class _Writer:
 
     def _write_mark(self, stored: Stored, submission: Row, notebook: Row) -> None:
         row, now = self._row(ENTERED, self.entered, id=notebook["id"]), stored.summary()
+        grades = (self.grades.get((notebook["id"], cell.id), {}) for cell in self.grade_cells)
+        is_graded = any(grade.get("auto_score") is not None for grade in grades)
         if row["state"]:
             entered = Entered.read(row["state"])
-        elif "new" in notebook or not stored.fingerprint:  # The gradebook has not had the flag.
+        elif not is_graded or not stored.fingerprint:  # The gradebook has not had the flag.
             entered = Entered(now._replace(flag=""))
         else:  # An earlier release made these rows.
             entered = Entered(stored.replaces or now)

@@ -85,6 +85,7 @@ def test_the_caches_stand_in_is_right():
         assert price_after.stand_in(*arguments) == cache.price_after(*arguments)
 
 
+@pytest.mark.slow
 def test_visible_checks_fail_on_the_stubs_and_pass_on_right_answers(edition, workspace, tmp_path):
     count = len(all_exercises())
     assert f"0 of {count} done" in edition.run("course", "check", cwd=workspace).stdout
@@ -184,6 +185,7 @@ def test_an_exercise_notebook_builds_on_earlier_answers(edition, workspace):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader's exchange needs Unix")
+@pytest.mark.slow
 def test_a_submission_reaches_the_instructor_and_earns_full_marks(edition, workspace, course):
     with (course / "nbgrader_config.py").open("a", encoding="utf-8") as config:
         config.write(f"c.Exchange.root = {str(edition.exchange)!a}\n")

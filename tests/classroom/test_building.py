@@ -1,4 +1,5 @@
 import json
+import lzma
 import re
 import tomllib
 
@@ -18,16 +19,22 @@ autograder course_cli course_lib docs exercises notebooks"""
 HIDDEN = (ROOT / "autograder" / "hidden" / f"{TRIM.function}.py").read_text(encoding="utf-8")
 
 
+def texts_of(files):
+    """Every file is text, or compressed text."""
+    for name, data in files.items():
+        yield (lzma.decompress(data) if name.endswith(".xz") else data).decode("utf-8")
+
+
 def test_only_what_students_need_is_there(files):
     assert {name.partition("/")[0] for name in files} == set(TOP.split())
     folders = {part for name in files for part in name.split("/")[:-1]}
     assert not folders & {"solutions", "hidden", "authoring", "classroom", "__pycache__", "content"}
-    assert all(data.decode("utf-8").count("\0") == 0 for data in files.values())
+    assert all("\0" not in text for text in texts_of(files))
     assert sum(name.startswith("exercises/") for name in files) == len(all_exercises())
 
 
 def test_no_solution_line_or_hidden_case_is_there(files):
-    everything = "\n".join(data.decode() for data in files.values())
+    everything = "\n".join(texts_of(files))
     solutions = [solution_source(e).partition("### BEGIN SOLUTION")[2] for e in all_exercises()]
     lines = [line.strip() for text in solutions for line in text.splitlines()]
     lines = [line for line in lines if len(line) > 55]

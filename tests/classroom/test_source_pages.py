@@ -1,3 +1,5 @@
+import pytest
+
 from autograder.instructor.classroom.audit import find_leaks
 from tests.support import SOLUTION
 
@@ -12,6 +14,7 @@ print(*map(bytes.decode, with_source_pages({"index.md": " ".join(links).encode()
 """
 
 
+@pytest.mark.slow
 def test_the_edition_has_no_try_page_and_its_source_pages_hold_no_solution(
     edition, files, tmp_path
 ):

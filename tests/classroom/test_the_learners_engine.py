@@ -1,6 +1,7 @@
 """A learner's `next_view` runs the engine of a later chapter, in both editions."""
 
 import nbformat
+import pytest
 
 from autograder.authoring.answers import solution_source
 from autograder.authoring.chapters import text_outputs
@@ -15,6 +16,7 @@ NOTING = "import builtins\nbuiltins.stages_run = []\n\n" + solution_source(
 ).replace("proposal = stage(", "proposal = stages_run.append(target) or stage(")
 
 
+@pytest.mark.slow
 def test_the_learners_next_view_drives_a_later_chapter(edition, tmp_path):
     for exercise in all_exercises():
         if exercise.number <= "09":

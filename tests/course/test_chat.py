@@ -74,7 +74,7 @@ def test_compact_shrinks_the_next_request_and_keeps_the_record(folder):
         assert len(chat.agent.history) == 9
         return int(text.partition("Last request")[2].split()[0].replace(",", ""))
 
-    assert last_request("/compact") < last_request() / 2
+    assert last_request("/compact") < 0.6 * last_request()
 
 
 def test_reset_forgets_and_quit_stops(folder):

@@ -61,6 +61,7 @@ def test_grade_runs_the_hidden_checks_on_a_workspace(workspace):
     assert PAIRING in run("course", "grade", cwd=workspace / "notebooks").stdout
 
 
+@pytest.mark.slow
 def test_every_solution_has_full_marks():
     assert [mark["score"] for mark in grade_json(ROOT / "solutions")] == [10] * len(all_exercises())
 

@@ -11,6 +11,7 @@ from tests.term.acting import records, unzipped
 
 
 @pytest.mark.skipif(os.name != "posix" or not shutil.which("bash"), reason="needs a POSIX shell")
+@pytest.mark.slow
 def test_the_guide_works_word_for_word(tmp_path):
     guide = (ROOT / "docs" / "instructor.md").read_text(encoding="utf-8")
     commands = "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))
@@ -24,7 +25,7 @@ def test_the_guide_works_word_for_word(tmp_path):
     assert counts == [("1", "0"), ("1", "1"), ("1", "1")]  # The last follows the private checks.
     course = tmp_path / "class"
     assert records((course / "marks.csv").read_text("utf-8"))[1]["Trim History (7)"] == "100"
-    assert "10/10" in unzipped(course / "feedback.zip")["studentsample_101_5001_feedback.html"]
+    assert "10/10" in unzipped(course / "feedback.zip")["studentsample_101_5001_feedback.ipynb"]
     rows = records((course / "grades.csv").read_text("utf-8"))
     assert sorted(row["score"] for row in rows) == ["", "", "10", "10"]
     assert (course / "reports" / "index.html").is_file()

@@ -82,6 +82,7 @@ def test_course_check_runs_no_checks_from_a_workspace_that_was_only_sent(
     assert registry.find_exercise("last_question").assignment == NAME
 
 
+@pytest.mark.slow
 def test_the_classroom_edition_has_the_new_exercise_and_none_of_its_secrets(written, tmp_path):
     with pytest.raises(UsageError, match="Run `course build`"):
         course_files(written)

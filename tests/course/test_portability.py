@@ -22,6 +22,7 @@ NO_UTF_8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 @pytest.mark.parametrize(
     "locale", [NO_UTF_8, {"PYTHONIOENCODING": "cp1252"}], ids=["ascii", "cp1252"]
 )
+@pytest.mark.slow
 def test_the_commands_in_an_awkward_folder(tmp_path, locale):
     home = tmp_path / "Zoë's 课程 notes"
     home.mkdir()

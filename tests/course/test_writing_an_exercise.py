@@ -2,12 +2,14 @@ import re
 import shutil
 
 import nbformat
+import pytest
 
 from tests.support import ROOT, run, write
 
 PARTS = ("autograder", "course_cli", "course_lib", "exercises", "solutions", "notebooks", "tests")
 
 
+@pytest.mark.slow
 def test_the_documented_exercise_needs_only_its_own_files(tmp_path):
     for part in PARTS:
         shutil.copytree(ROOT / part, tmp_path / part)

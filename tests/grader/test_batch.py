@@ -119,6 +119,7 @@ def test_a_link_is_not_followed_and_a_students_config_is_not_run(course, tmp_pat
     assert (mark.score, mark.flagged) == (0, True) and not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_leaves_no_process(course, tmp_path):
     add_sample_class(course / "submitted", TRIM, 60)
     twin = shutil.copytree(course, tmp_path / "twin")
@@ -144,6 +145,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_a_grading_process_that_dies_costs_nobody_a_mark(tmp_path):
     add_sample_class(tmp_path, TRIM, 40)
     before, killed = set(multiprocessing.active_children()), []
@@ -156,6 +158,7 @@ def test_a_grading_process_that_dies_costs_nobody_a_mark(tmp_path):
     assert grade(tmp_path, workers=2, on_mark=kill_one)[1] == grade(tmp_path)[1]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_marks(course):
     distributed = pytest.importorskip("distributed")
     add_sample_class(course / "submitted", TRIM, 60)

@@ -44,6 +44,7 @@ def test_each_technique_alone_finishes_far_fewer_tasks(seed):
         assert score_policy(policy, seed).share_finished < 0.75, name
 
 
+@pytest.mark.slow
 def test_each_technique_alone_earns_few_marks(grader):
     for name, policy in COURSE_POLICIES.items():
         marked = mark(grader, as_an_answer(policy))
@@ -52,6 +53,7 @@ def test_each_technique_alone_earns_few_marks(grader):
         assert marked.score <= 3, name
 
 
+@pytest.mark.slow
 def test_each_idea_added_earns_more(grader):
     ideas = {
         "*rules, ": "",

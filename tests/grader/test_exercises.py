@@ -19,7 +19,11 @@ from autograder.grading.intake.files import Cell, read_document
 
 ROOT = Path(__file__).parents[2]
 SEEDS = ["public", "autumn", "2031"]
-pytestmark = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda e: e.assignment)
+SLOW = [pytest.mark.slow]
+pytestmark = pytest.mark.parametrize(  # A policy takes seconds to grade.
+    "exercise",
+    [pytest.param(e, id=e.assignment, marks=SLOW * e.open_ended) for e in all_exercises()],
+)
 
 
 def grade(grader, exercise, code, seed="public"):
@@ -79,7 +83,7 @@ class HiddenChecksOnly(Grader):
         return [(check, hidden) for check, hidden in super().checks(exercise) if hidden]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [SEEDS[0], *(pytest.param(s, marks=SLOW) for s in SEEDS[1:])])
 def test_right_answers_pass_every_check(grader, exercise, seed):
     if seed != SEEDS[0]:  # The visible checks are the same for every seed.
         grader = HiddenChecksOnly(grader.sandbox)
@@ -111,6 +115,7 @@ def with_seed(rule, seed, answer):
     rule(answer)
 
 
+@pytest.mark.slow
 def test_wrong_answers_fail_their_named_check(grader, exercise, monkeypatch):
     monkeypatch.setattr("autograder.answer.SHRINKING_CALLS", 0)  # It changes no verdict.
     wrong = [answer for answer in known_answers(exercise) if answer.breaks]
@@ -123,6 +128,7 @@ def test_wrong_answers_fail_their_named_check(grader, exercise, monkeypatch):
         assert "raised NameError" not in str(failures(mark)), answer.name
 
 
+@pytest.mark.slow
 def test_feedback_holds_no_solution_and_no_check(grader, exercise):
     secrets = source_lines(exercise)
     one_for_each_check = {answer.breaks: answer for answer in known_answers(exercise)}

@@ -148,7 +148,7 @@ def test_a_scratch_cell_that_the_sandbox_stops_does_not_flag_a_wrong_answer(grad
 
 
 def test_a_file_that_the_notebook_writes_does_not_flag_a_wrong_answer(grader):
-    answer = starting_with("assert ROLE", ONE_STEP_BACK)
+    answer = ONE_STEP_BACK.replace(":\n", ":\n    assert ROLE\n", 1)
     cells = ["open('role.txt', 'w').write('tool')", "ROLE = open('role.txt').read()", answer]
     mark = grader.grade(TRIM, [Cell(*one) for one in enumerate(cells, 1)])
     assert 0 < mark.score < 10 and not mark.flagged

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import nbformat
+import pytest
 
 from autograder.authoring.sample_class import add_sample_class
 from tests.grader.mishaps import MISHAPS, SLOW
@@ -47,6 +48,7 @@ def gradebook_rows(course):
         ]
 
 
+@pytest.mark.slow
 def test_the_gradebook_equals_stock_nbgraders(course, tmp_path):
     reachable = {n: m for n, m in MISHAPS.items() if m.reaches_stock and n not in SLOW[1:]}
     hand_in(course, reachable)

@@ -76,6 +76,7 @@ EXACT = [e for e in all_exercises() if not answer_tables(e).get("no_mutants", ""
 
 
 @pytest.mark.parametrize("exercise", EXACT, ids=lambda e: e.assignment)
+@pytest.mark.slow
 def test_every_mutant_is_killed_or_excused(grader, exercise, monkeypatch):
     monkeypatch.setattr("autograder.answer.SHRINKING_CALLS", 0)  # It changes no verdict.
     source = solution_source(exercise)

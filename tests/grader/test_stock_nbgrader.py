@@ -10,6 +10,7 @@ from autograder.exercise import all_exercises
 from tests.support import ONE_STEP_BACK, PAIRING, TRIM, notebook, run, submit, write
 
 
+@pytest.mark.slow
 def test_from_release_to_export(course, tmp_path):
     def nbgrader(*args, cwd=course):
         return run("nbgrader", *args, cwd=cwd, env={"JUPYTER_DATA_DIR": str(tmp_path / "data")})

@@ -36,6 +36,7 @@ def grade(grader, *sources, exercise=TRIM, **changes):
     return replace(grader, **changes).grade(exercise, numbered(*sources))
 
 
+@pytest.mark.slow
 def test_generated_notebooks_earn_what_they_do_in_ipython(grader, tmp_path):
     rng, jobs, is_right = Random(0), [], []
     known = {exercise: known_answers(exercise) for exercise in (TOKENS, TRUNCATE, TRIM)}

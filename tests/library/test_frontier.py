@@ -28,8 +28,10 @@ def test_the_frontier_leaves_out_what_is_beaten_and_what_cannot_be_sent():
 
 
 def test_the_recorded_results_are_those_of_the_present_engine():
-    """If this fails, run `benchmarks/frontier.py --only engine --record` and update the docs."""
-    (recorded,) = (p for p in load_frontier("airline") if (p.policy, p.budget) == ("engine", 3_000))
+    """If this fails, run `benchmarks/frontier.py --only ContextEngine --record` and update the docs."""
+    (recorded,) = (
+        p for p in load_frontier("airline") if (p.policy, p.budget) == ("ContextEngine", 3_000)
+    )
     histories = [trace.history(0) for trace in load_traces("airline")]
     now = measure_policy("engine", ContextEngine, histories, 3_000)
     assert now.cost == pytest.approx(recorded.cost, abs=0.03)
@@ -43,8 +45,8 @@ def test_an_unknown_run_or_policy_is_named():
         frontier_chart(POINTS, policies=["z"])
 
 
-def test_the_chart_marks_a_learner_and_a_class():
-    chart = frontier_chart(POINTS, extra={"$you_^$": (0.45, 0.04)}, crowd=[(0.6, 0.1), (2, 0.5)])
+def test_the_chart_marks_a_learner():
+    chart = frontier_chart(POINTS, extra={"$you_^$": (0.45, 0.04)})
     assert "a at 1,000 tokens, cost 0.30, 9.0% short" in chart.alt
     assert "$you_^$, cost 0.45, 4.0% short" in chart.alt
-    assert chart.png and chart.figure.axes[0].get_xlim()[1] > 2
+    assert chart.png

@@ -8,6 +8,7 @@ from course_lib import (
     MaskOldResults,
     assistant,
     calls_of,
+    default_stages,
     mask_tool_results,
     result,
     tool_call,
@@ -113,8 +114,9 @@ def test_clearing_old_results_causes_repeated_reads():  # shareAI-lab/learn-clau
 
 def test_a_full_engine_keeps_as_many_results_as_half_its_target_holds():
     history = [user("Go."), *(m for n in range(50) for m in step(f"{n:4}" * 200, path=n))]
-    view = ContextEngine(10_000, target=0.3).prepare(history)
-    assert [row.stage for row in view.report][1:] == ["MaskRepeats", "MaskOldResults"]
+    view = ContextEngine(10_000, stages=default_stages(working_set=False), target=0.3)
+    view = view.prepare(history)
+    assert [row.stage for row in view.report] == ["MaskRepeats", "MaskOldResults"]
     assert sum(not text.startswith("[Cleared") for text in contents(view)) == 7
 
 

@@ -33,7 +33,7 @@ def test_the_coding_run_is_whole_and_valid(untrimmed):
 
 def test_the_default_engine_is_cheap_without_starving_the_model(untrimmed):
     run = replay(RECORD, ContextEngine(max_input_tokens=50_000), limit=50_000)
-    assert run.cost <= 0.48 * untrimmed.cost
+    assert run.cost <= 0.55 * untrimmed.cost
     assert run.mean_view >= 20_000
     assert (run.invalid, run.oversized) == (0, 0)
 

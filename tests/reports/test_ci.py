@@ -50,6 +50,7 @@ def test_the_workflow_is_clean_under_actionlint(workflow):
 
 
 @pytest.mark.parametrize("repository", [False, True], ids=["folder", "course"], indirect=True)
+@pytest.mark.slow
 def test_the_workflows_commands_grade_a_class(repository, grader):
     if obstacle := grader.sandbox.obstacle():
         pytest.skip(f"the workflow requires confinement: {obstacle}")

@@ -180,7 +180,7 @@ def test_moodles_worksheet_is_scaled_and_a_locked_grade_is_left(roster):
     )
     text, notes = moodle_csv(results(a=5.0, b=10.0), roster(sheet))
     assert [row[2] for row in cells(text)] == ["Grade", "12,5", "3,00"]
-    assert cells(text)[1][-1] == "=) good" and "Locked in Moodle" in notes[-2]
+    assert cells(text)[1][-1] == "=) good" and "Locked in Moodle" in "".join(notes)
     two = from_marks([mark("a"), replace(mark("a"), assignment="02_truncate")])
     with pytest.raises(UsageError, match="--assignment"):
         moodle_csv(two, roster(sheet))

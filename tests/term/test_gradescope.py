@@ -37,6 +37,7 @@ def grade(root):
     return json.loads((root / "results" / "results.json").read_bytes())
 
 
+@pytest.mark.slow
 def test_any_upload_is_graded_with_the_private_checks_and_a_result_is_always_written(root):
     failed = grade(root)  # There is no Python yet.
     assert failed["score"] == 0 and "tell your instructor" in failed["output"]

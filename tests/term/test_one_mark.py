@@ -131,7 +131,7 @@ def test_a_regrade_lists_what_new_checks_changed_and_an_export_what_is_old(cours
     for student in "bc":
         submit(course, student, notebook())
     rows, said = exported(course)
-    assert re.search("c, 03.*\n.*a, 03.*no longer in submitted.*\n.*b, 03.*Newer work", said)
+    assert re.search("b, 03.*Newer work.*\n.*c, 03.*\n.*a, 03.*no longer in submitted", said)
     assert rows["c"]["status"] == "not graded"
 
 

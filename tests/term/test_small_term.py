@@ -1,5 +1,6 @@
 """Two assignments through Canvas and through Moodle. Every place must show the same marks."""
 
+import json
 import re
 
 import pytest
@@ -88,6 +89,13 @@ class Moodle:
         return {r["Email address"].split("@")[0]: float(r["Grade"]) for r in rows if r["Grade"]}
 
 
+def page_in(feedback, prefix):
+    """Canvas gets the page inside a notebook."""
+    (name,) = (name for name in feedback if name.startswith(prefix))
+    is_notebook = name.endswith(".ipynb")
+    return json.loads(feedback[name])["cells"][0]["source"] if is_notebook else feedback[name]
+
+
 @pytest.mark.parametrize("platform", [Canvas(), Moodle()], ids=lambda one: one.format)
 def test_every_place_shows_the_same_marks(platform, course, monkeypatch):
     monkeypatch.chdir(course)
@@ -116,7 +124,7 @@ def test_every_place_shows_the_same_marks(platform, course, monkeypatch):
     assert "3 unchanged" in said and "1 replaced" in said
     (kept,) = course.glob("collected/replaced/zoe*/03_trim_history/1/*")
     assert kept.read_text(encoding="utf-8") == filled_in(course, TRIM, **wrong)
-    assert re.search("Out of date: Zoë Núñez.*Newer work", command("export").stderr)
+    assert re.search("left out: Zoë Núñez.*Newer work", command("export").stderr)
     mark_by_hand(course, student("li1"), "visible", 2)
     mark_by_hand(course, student("li1"), "hidden", 4)
     mark_by_hand(course, student("li2"), "essay", 1.5, "Nearly.")
@@ -144,10 +152,10 @@ def test_every_place_shows_the_same_marks(platform, course, monkeypatch):
             (row,) = (row for row in table if f"({student(login)})" in row)
             assert f">{mark}<" in row.split("<td")[column]
             own = (course / "reports" / student_page(student(login))).read_text(encoding="utf-8")
-            for page in (own, feedback[f"{sent[exercise, login]}feedback.html"]):
+            for page in (own, page_in(feedback, sent[exercise, login])):
                 assert f'{name} <span class="figure">{mark}<' in page
 
-    page = feedback[f"{sent[TRIM, 'li2']}feedback.html"]
+    page = page_in(feedback, sent[TRIM, "li2"])
     assert "<code>start &lt; end</code>" in page and "if a &lt; b" in page and "<script" not in page
     assert QUESTION in page and "The end." in page and "1.5/2" in page and "Nearly." in page
     needs = dict(re.findall(r"<summary><b>(.*?):(.*?)</details>", report, re.DOTALL))

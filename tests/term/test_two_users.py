@@ -75,6 +75,7 @@ def give(folder, uid, mode):
     folder.chmod(mode)
 
 
+@pytest.mark.slow
 def test_a_resubmission_and_a_changed_mark_reach_the_other_user(course, server, as_user):
     add_question(course)
     course, home, exchange = shutil.move(course, server / "class"), server / "home", server / "x"

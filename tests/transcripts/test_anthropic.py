@@ -148,7 +148,7 @@ def test_what_the_engine_masked_clipped_and_dropped_still_converts():
         assert all(message["content"] for message in sent)
         assert pairing_errors(from_anthropic(sent)) == []
         assert sent[-2]["content"][0]["is_error"] is True
-    assert stages >= {"MaskOldResults", "ClipNewestStep", "Summarize"}
+    assert stages >= {"MaskOldResults", "ClipNewestStep", "DropOldest"}
 
 
 @pytest.mark.parametrize(
