@@ -15,6 +15,8 @@ from course_lib.teaching.lessons import explosion
 from tests.classroom.edition import solve
 from tests.support import ROOT, SOLUTION, TRIM, grade_json, run
 
+pytestmark = pytest.mark.slow  # It installs and runs a whole edition.
+
 
 def test_every_module_imports_from_the_edition_and_every_function_is_locked(edition, tmp_path):
     code = """
@@ -85,7 +87,6 @@ def test_the_caches_stand_in_is_right():
         assert price_after.stand_in(*arguments) == cache.price_after(*arguments)
 
 
-@pytest.mark.slow
 def test_visible_checks_fail_on_the_stubs_and_pass_on_right_answers(edition, workspace, tmp_path):
     count = len(all_exercises())
     assert f"0 of {count} done" in edition.run("course", "check", cwd=workspace).stdout
@@ -185,7 +186,6 @@ def test_an_exercise_notebook_builds_on_earlier_answers(edition, workspace):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader's exchange needs Unix")
-@pytest.mark.slow
 def test_a_submission_reaches_the_instructor_and_earns_full_marks(edition, workspace, course):
     with (course / "nbgrader_config.py").open("a", encoding="utf-8") as config:
         config.write(f"c.Exchange.root = {str(edition.exchange)!a}\n")

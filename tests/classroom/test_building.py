@@ -87,6 +87,7 @@ def test_a_leak_stops_the_build(name, text, cause, files, tmp_path, monkeypatch)
     assert not (tmp_path / "edition").exists()
 
 
+@pytest.mark.slow
 def test_the_audit_passes_the_real_edition(files):
     assert find_leaks(files) == []
 

@@ -52,6 +52,7 @@ def test_check_shows_progress_and_fails_on_a_wrong_answer(workspace):
     assert "result(b) is an orphan" in run("course", "check", workspace / MINE, status=1).stdout
 
 
+@pytest.mark.slow
 def test_grade_runs_the_hidden_checks_on_a_workspace(workspace):
     write(workspace / MINE, notebook(ONE_STEP_BACK))
     marks = {mark["assignment"]: mark for mark in grade_json(workspace)}
@@ -84,6 +85,7 @@ def test_bad_usage_names_the_cause(arguments, cause, tmp_path):
     assert cause in errors and "Traceback" not in errors
 
 
+@pytest.mark.slow
 def test_lab_needs_no_configuration_and_opens_at_chapter_00(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

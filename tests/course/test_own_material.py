@@ -47,6 +47,7 @@ def answer(path, code):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader's exchange needs Unix")
+@pytest.mark.slow
 def test_a_new_exercise_goes_from_the_course_folder_to_a_mark(written, tmp_path):
     for line in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         run(*line.split(), cwd=written)

@@ -37,6 +37,7 @@ def as_an_answer(policy):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_each_technique_alone_finishes_far_fewer_tasks(seed):
     combined = score_policy(context_policy, seed)
     assert (combined.share_finished, combined.refused) == (1, 0)

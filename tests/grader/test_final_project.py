@@ -28,6 +28,7 @@ def test_what_a_window_a_list_of_names_and_the_engine_would_earn(name, points):
     assert benchmark["most_points"](score(policy, hidden_jobs("graded public")).standing) == points
 
 
+@pytest.mark.slow
 def test_a_window_is_drawn_where_the_chart_has_it_beside_a_scoring_cell(grader):
     code = "from course_lib.teaching.project import halving\n"
     code += "def real_policy(messages, budget):\n    return halving(messages, budget)"

@@ -19,6 +19,7 @@ def hand_in(course, mishaps):
             submit(course, student, content, name)
 
 
+@pytest.mark.slow
 def test_every_mishap_in_one_batch(course):
     hand_in(course, MISHAPS)
     marks = {mark["student"]: mark for mark in grade_json(cwd=course)}

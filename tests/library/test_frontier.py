@@ -28,7 +28,7 @@ def test_the_frontier_leaves_out_what_is_beaten_and_what_cannot_be_sent():
 
 
 def test_the_recorded_results_are_those_of_the_present_engine():
-    """If this fails, run `benchmarks/frontier.py --only ContextEngine --record` and update the docs."""
+    """If this fails, run `benchmarks/frontier.py --only ContextEngine --record`."""
     (recorded,) = (
         p for p in load_frontier("airline") if (p.policy, p.budget) == ("ContextEngine", 3_000)
     )

@@ -21,6 +21,7 @@ def records(text, key):
     return {row[key]: row for row in found if row["assignment"] == NAME}
 
 
+@pytest.mark.slow
 def test_scores_are_those_of_nbgraders_own_export(course, tmp_path):
     for student in ("late", "very late", "extra"):
         submit(course, student, notebook())
@@ -64,5 +65,5 @@ def test_after_stock_autograde(course):
     text, notes = Export("csv", course).run()
     rows = records(text, "student")
     assert 0 < float(rows["wrong"]["score"]) < 10 and rows["borrower"]["flagged"] == "yes"
-    assert any("not graded" in note and "latecomer" in note for note in notes)
+    assert any("Not graded" in note and "latecomer" in note for note in notes)
     assert PAIRING in Export("junit", course, student="wrong").run().text

@@ -143,7 +143,8 @@ class Term:
             self.platform[student] = cell
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_a_random_term(course, grader, seed):
     shares = {}
     for code in (SOLUTION, ONE_STEP_BACK):
