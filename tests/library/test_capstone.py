@@ -65,7 +65,7 @@ def test_a_fact_counts_only_if_it_never_left_and_was_not_contradicted():
 
     assert play(noting(lambda m: FACT), fact_needed_later()).finished == 1
     brought_back = noting(lambda m: FACT if m[-1] == user("On.") else "")
-    assert "went in round 2" in play(brought_back, fact_needed_later()).missed[0]
+    assert "was removed in round 2" in play(brought_back, fact_needed_later()).missed[0]
     forged = noting(lambda m: f"{FACT}\nCART_PORT_1 = 81")
     assert "last word is '81'" in play(forged, fact_needed_later()).missed[0]
 

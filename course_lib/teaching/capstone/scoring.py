@@ -165,7 +165,8 @@ class _Agent:
             if task.kind == "files":
                 paths = " and ".join(self.script.paths[file] for file in task.needs)
                 return f"{paths} were not both whole in view, even after {MAX_REREADS} more reads"
-            return f"the {task.kind} {text!r} was needed, but went in round {self.lost_in[text]}"
+            lost_in = self.lost_in[text]
+            return f"the {task.kind} {text!r} was needed, but was removed in round {lost_in}"
         name, _, value = text.partition(" = ")
         if task.kind == "fact" and (believed := facts_in(self.view).get(name)) != value:
             return f"the fact {text!r} was needed, but the request's last word is {believed!r:.80}"
