@@ -10,6 +10,7 @@ One more line times it with its own token counter, as its docs use it.
 import random
 import statistics
 import time
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -135,6 +136,16 @@ def compare() -> None:
     print(f"half, LangChain's own counter: {times_taken}, {theirs / ours:.1f} times\n")
 
 
+def megabytes(record: History) -> float:
+    """What an engine holds after one view of this record."""
+    tracemalloc.start()
+    (engine := ContextEngine(BUDGET)).prepare(record)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    del engine
+    return held / 1e6
+
+
 def engine_steps() -> None:
     rows, more = [], agent_history(3_000, 1)[2:]
     for length in (1_000, 10_000, 100_000):
@@ -145,7 +156,7 @@ def engine_steps() -> None:
                 times.append(1000 * best_seconds(partial(engine.prepare, record), 1))
             record.append(message)
         rows.append(
-            {"messages": length, "first view (s)": first}
+            {"messages": length, "first view (s)": first, "memory (MB)": megabytes(agent_history(length, 0))}
             | {"median step (ms)": statistics.median(times), "mean (ms)": statistics.mean(times)}
         )
     print(table(rows))

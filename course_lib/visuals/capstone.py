@@ -21,7 +21,7 @@ def score_table(cards: Mapping[str, Scorecard]) -> Html:
         [
             {"policy": name}
             | {r.script.name: f"{r.finished}/{r.tasks}" for r in card.results}
-            | {"finished": f"{card.share_finished:.0%}", "refused": card.refused}
+            | {"done": f"{card.share_finished:.0%}", "refused": card.refused}
             | {"cost": f"{card.cost:.3f}"}
             for name, card in cards.items()
         ]
