@@ -156,7 +156,8 @@ def engine_steps() -> None:
                 times.append(1000 * best_seconds(partial(engine.prepare, record), 1))
             record.append(message)
         rows.append(
-            {"messages": length, "first view (s)": first, "memory (MB)": megabytes(agent_history(length, 0))}
+            {"messages": length, "first view (s)": first}
+            | {"memory (MB)": megabytes(agent_history(length, 0))}
             | {"median step (ms)": statistics.median(times), "mean (ms)": statistics.mean(times)}
         )
     print(table(rows))

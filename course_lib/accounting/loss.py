@@ -61,20 +61,27 @@ def find_needs(record: History) -> dict[int, list[Need]]:
     return needs
 
 
-def needs_not_in_view(reply: Message, needs: list[Need], view: History) -> list[Need]:
+def needs_not_in_view(
+    reply: Message, needs: list[Need], record: History, view: History
+) -> list[Need]:
     """Those of the reply's `needs` that the view lacks, as the graded `missing_needs` finds."""
+    gone = {source for source in {need.source for need in needs} if record[source] not in view}
+    in_doubt = [need for need in needs if need.source in gone or "\n" in need.text]
     # The needs are all that the reply copied from the record, so they can take its place. That
     # saves searching the whole record again before every reply.
-    copied = [{"role": "user", "content": need.text} for need in needs]
-    missing = set(missing_needs(reply, copied, view))
+    copied = [{"role": "user", "content": need.text} for need in in_doubt]
+    missing = set(missing_needs(reply, copied, view)) if copied else set()
     return [need for need in needs if need.text in missing]
 
 
 def words_kept(record: History, view: History, role: str) -> Words:
     """How much of one role's text the view holds. A message counts only if it is there whole."""
-    shown = "\n".join(map(readable_text, view))
     said = [text_of(message) for message in record if message["role"] == role]
-    return Words(sum(len(text) for text in said if text in shown), sum(map(len, said)))
+    lost = set(said) - {text_of(message) for message in view if message["role"] == role}
+    if lost:  # They may still be quoted in another message.
+        shown = "\n".join(map(readable_text, view))
+        lost = {text for text in lost if text not in shown}
+    return Words(sum(len(text) for text in said if text not in lost), sum(map(len, said)))
 
 
 def refetch_usage(missing: list[Need], record: History, request: Usage) -> Usage:

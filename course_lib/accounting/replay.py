@@ -157,7 +157,7 @@ def replay(
             error.add_note(f"This was the request for the reply at messages[{index}].")
             raise
         if index in needs:
-            missing = run.missing[index] = needs_not_in_view(reply, needs[index], view)
+            missing = run.missing[index] = needs_not_in_view(reply, needs[index], record, view)
             run.refetch_cost += player.prices.cost(refetch_usage(missing, record, run.usages[-1]))
     run.agent_words = words_kept(record, view, "assistant")
     run.user_words = words_kept(record, view, "user")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from course_lib.accounting.loss import Need, Words, words_kept
-from course_lib.accounting.replay import replay
+from course_lib.accounting.replay import Replay, replay
 from course_lib.messages.read import text_of
 from course_lib.messages.types import History
 from course_lib.teaching.project.jobs import Job
@@ -89,7 +89,7 @@ class Miss(NamedTuple):
 
 @dataclass
 class Score:
-    """`refused` and `words_lost` have a sentence for each request that was at fault.
+    """`refused` has a sentence for each refused request, and `words_lost` for the first ten losses.
 
     `words` adds up, for each role, the recent words that the requests should have held.
     """
@@ -121,7 +121,7 @@ class Score:
     @property
     def cost(self) -> float:
         """The bill, as a multiple of halving's."""
-        return self.bill / math.fsum(_halved(job).bill for job in self.jobs)
+        return self.bill / math.fsum(_halved(job).cost for job in self.jobs)
 
     @property
     def loss(self) -> float:
@@ -159,8 +159,8 @@ def score(policy: BudgetPolicy, jobs: Iterable[Job], *, stop_if_refused: bool = 
 
 
 @lru_cache(maxsize=64)
-def _halved(job: Job) -> Score:
-    return score(halving, [job])
+def _halved(job: Job) -> Replay:
+    return replay(job.history, Referee(halving, job.budget))
 
 
 def _add_job(total: Score, job: Job, referee: Referee) -> None:
@@ -185,7 +185,7 @@ def _add_words(total: Score, job: Job, record: History, request: History) -> Non
     for role, whose in (("user", "user's"), ("assistant", "agent's")):
         now, before = words_kept(recent, request, role), total.words[role]
         total.words[role] = Words(before.kept + now.kept, before.said + now.said)
-        if now.kept < now.said:
+        if now.kept < now.said and len(total.words_lost) < 10:
             gone = next(m for m in recent if words_kept([m], request, role).share < 1)
             total.words_lost.append(
                 f"{job.name}, before message {len(record)}: "
