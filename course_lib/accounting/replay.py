@@ -1,7 +1,7 @@
 """Trying a policy on a finished run, with no model: what would it have cost, and lost?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -130,6 +130,7 @@ def replay(
     cache: PrefixCache | None = None,
     times: Sequence[float] | None = None,
     cache_lifetime: float = 300,
+    needs: Mapping[int, list[Need]] | None = None,
 ) -> Replay:
     """Before each assistant message, give `policy` the record so far, and measure its view.
 
@@ -138,6 +139,8 @@ def replay(
 
     `times` gives each reply's time in seconds. The cache is then emptied by any pause between
     requests of over `cache_lifetime` seconds. Without `times` it never expires.
+
+    To replay one history many times, work out `needs=find_needs(history)` once.
     """
     check_messages(history)
     replies = [index for index, message in enumerate(history) if message["role"] == "assistant"]
@@ -146,7 +149,7 @@ def replay(
     player = Player(policy, limit=limit, prices=prices, cache=cache)
     expired = _after_a_pause(replies, times, cache_lifetime)
     unused_cache = deepcopy(player.cache) if expired else player.cache
-    run, needs = player.run, find_needs(history)
+    run, needs = player.run, find_needs(history) if needs is None else needs
     for index in replies:
         record, reply = history[:index], history[index]
         if index in expired:

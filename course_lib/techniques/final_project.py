@@ -53,14 +53,18 @@ def real_policy(messages: History, budget: int) -> History:
     ### BEGIN SOLUTION
     from collections import Counter, defaultdict
 
-    def best_names(pieces: list[Passage], visible: str, space: float) -> str:
-        """A list of the short names that came up often and lately, and are not visible."""
+    def ranked_names(pieces: list[Passage]) -> list[str]:
+        """The short names that came up often and lately are first."""
         mentions: dict[str, float] = defaultdict(float)
         for piece in pieces:
             for name in piece.names:
                 mentions[name] += 1 / (piece.age * len(piece.names))
+        return sorted(mentions, key=lambda name: mentions[name] / len(name), reverse=True)
+
+    def best_names(ranked: list[str], visible: str, space: float) -> str:
+        """A list of the first names that are not visible."""
         listed = []
-        for name in sorted(mentions, key=lambda name: mentions[name] / len(name), reverse=True):
+        for name in ranked:
             if name not in visible:
                 space -= estimate_tokens(name + " ")
                 if space < 0:
@@ -103,12 +107,13 @@ def real_policy(messages: History, budget: int) -> History:
         words = [m for m in recent_words(record[2:], budget) if text_of(m) not in in_tail]
 
         pieces = passages_of(record)
+        ranked = ranked_names(pieces)
         visible = "\n".join(map(readable_text, opening + words + tail))
         space = 0.6 * room - count_tokens(words + tail)
         # Names get their share first. Those that a quote holds can then make room for others.
-        for_names = estimate_tokens(best_names(pieces, visible, 0.4 * space))
+        for_names = estimate_tokens(best_names(ranked, visible, 0.4 * space))
         quotes = best_passages(pieces, visible, space - for_names)
-        names = best_names(pieces, visible + quotes, space - estimate_tokens(quotes))
+        names = best_names(ranked, visible + quotes, space - estimate_tokens(quotes))
         return [*opening, user(COMPACTED + names + quotes), *words, *tail]
 
     # Keep the whole record between calls, so that a passage that was dropped can come back.

@@ -42,10 +42,14 @@ class Job:
         return self._starts[position] - self._starts[need.source + 1]
 
     @cached_property
+    def needs(self) -> dict[int, list[Need]]:
+        return find_needs(self.history)
+
+    @cached_property
     def far_needs(self) -> dict[int, set[Need]]:
         """For each far call, the lines and passages that it copied from over a budget back."""
         far: dict[int, set[Need]] = {}
-        for position, needs in find_needs(self.history).items():
+        for position, needs in self.needs.items():
             for need in needs:
                 if need.kind != "name" and self.reach(position, need) > self.budget:
                     far.setdefault(position, set()).add(need)

@@ -160,7 +160,7 @@ def score(policy: BudgetPolicy, jobs: Iterable[Job], *, stop_if_refused: bool = 
 
 @lru_cache(maxsize=64)
 def _halved(job: Job) -> Replay:
-    return replay(job.history, Referee(halving, job.budget))
+    return replay(job.history, Referee(halving, job.budget), needs=job.needs)
 
 
 def _add_job(total: Score, job: Job, referee: Referee) -> None:
@@ -169,7 +169,7 @@ def _add_job(total: Score, job: Job, referee: Referee) -> None:
         _add_words(total, job, record, request)
         return request
 
-    run = replay(job.history, next_request, limit=job.budget)
+    run = replay(job.history, next_request, limit=job.budget, needs=job.needs)
     total.calls += run.calls_with_needs
     total.bill += run.cost
     total.sizes += run.sizes
