@@ -13,7 +13,6 @@ from course_lib.visuals.html import Html, table
 from course_lib.visuals.palette import BLUE, GREEN, GREY, VERMILION
 
 FULL_MARKS = (0.16, 0.9)  # The most cost, and the least share of tasks.
-_SHORT = {"parallel calls": "parallel", "early constraint": "constraint"}  # So that a table fits.
 
 
 def score_table(cards: Mapping[str, Scorecard]) -> Html:
@@ -21,11 +20,8 @@ def score_table(cards: Mapping[str, Scorecard]) -> Html:
     return table(
         [
             {"policy": name}
-            | {
-                _SHORT.get(r.script.name, r.script.name): f"{r.finished}/{r.tasks}"
-                for r in card.results
-            }
-            | {"finished": f"{card.share_finished:.0%}", "refused": card.refused}
+            | {r.script.name: f"{r.finished}/{r.tasks}" for r in card.results}
+            | {"done": f"{card.share_finished:.0%}", "refused": card.refused}
             | {"cost": f"{card.cost:.3f}"}
             for name, card in cards.items()
         ]
