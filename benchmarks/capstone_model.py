@@ -19,6 +19,7 @@ from course_lib.agent.clients import OpenAIModel
 from course_lib.agent.model import ToolChoice, ToolSchema
 from course_lib.teaching.capstone import COURSE_POLICIES, SCENARIOS, score_policy
 from course_lib.teaching.capstone.questions import RECORDING, digest_of
+from course_lib.text_files import write_atomically
 
 SEED, PLAYED = 1, SCENARIOS[:3]
 POLICIES = {
@@ -46,9 +47,7 @@ class SavedReplies:
         key = digest_of(messages)
         if key not in self.replies:
             self.replies[key] = text_of(self.model.complete(messages).message)
-            unfinished = self.path.with_suffix(".part")
-            unfinished.write_text(json.dumps(self.replies), encoding="utf-8")
-            unfinished.replace(self.path)
+            write_atomically(self.path, json.dumps(self.replies))
         return Reply(assistant(self.replies[key]), Usage(0, 0))
 
 

@@ -204,20 +204,23 @@ def _from_chat(view: History, record: History, history: list[Any]) -> list[their
         elif message["role"] == "assistant":
             messages.append(theirs.ModelResponse([theirs.TextPart(text_of(message))]))
         else:
-            kind = theirs.SystemPromptPart if message["role"] == "system" else theirs.UserPromptPart
-            add(kind(text_of(message)), None)
+            add(_prompt_part(message), None)
     for (place, _), part in waiting:
         add(part, place)
     return messages
+
+
+def _prompt_part(message: Message) -> theirs.SystemPromptPart | theirs.UserPromptPart:
+    kind = theirs.SystemPromptPart if message["role"] == "system" else theirs.UserPromptPart
+    return kind(text_of(message))
 
 
 def _edited_part(part: Any, message: Message) -> Any:
     if isinstance(part, theirs.ToolSearchReturnPart | theirs.LoadCapabilityReturnPart):
         return part  # The framework reads these, and they are short.
     if not _is_result(part) and not isinstance(part, theirs.UserPromptPart):
-        kind = theirs.SystemPromptPart if message["role"] == "system" else theirs.UserPromptPart
         is_retry = "tool_call_id" in message
-        return replace(part, content=text_of(message)) if is_retry else kind(text_of(message))
+        return replace(part, content=text_of(message)) if is_retry else _prompt_part(message)
     items = ["", *part.files] if _is_result(part) else part.content
     files = [items[p[SOURCE]] for p in parts_of(message) if SOURCE in p]
     content = [text_of(message), *files] if files else text_of(message)
